@@ -1,0 +1,86 @@
+"""Argument checks shared by every package."""
+
+import math
+import operator
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cloudfis.errors import CloudFISError, InputError, ModelError, shown, unknown_name
+
+FloatArray: TypeAlias = NDArray[np.float64]
+Seed: TypeAlias = "int | np.random.Generator | np.random.SeedSequence | None"
+
+# Squares and products of parameters must stay finite.
+LARGEST_PARAMETER = 1e150
+
+
+def number(
+    what: str,
+    value: Any,
+    *,
+    least: float = -math.inf,
+    infinite: bool = False,
+    error: type[CloudFISError] = ModelError,
+) -> float:
+    """`value` as a float that is at least `least`, and finite unless `infinite`."""
+    try:
+        if isinstance(value, str | bytes):
+            raise TypeError
+        result = float(value)
+    except (TypeError, ValueError, OverflowError):
+        raise error(f"{what} must be a number, not {shown(value)}") from None
+    if not (abs(result) <= LARGEST_PARAMETER or (infinite and math.isinf(result))):
+        raise error(f"{what} must be finite (within ±{LARGEST_PARAMETER:g}), not {result}")
+    if result < least:
+        raise error(f"{what} must be at least {least:g}, not {result:g}")
+    return result
+
+
+def whole_number(
+    what: str, value: Any, *, least: int = 0, error: type[CloudFISError] = InputError
+) -> int:
+    """`value` as an int that is at least `least`."""
+    try:
+        result = operator.index(value)
+    except TypeError:
+        raise error(f"{what} must be a whole number, not {shown(value)}") from None
+    if result < least:
+        raise error(f"{what} must be at least {least}, not {result}")
+    return result
+
+
+def choice(
+    what: str, value: object, valid: Iterable[str], aliases: Mapping[str, str] | None = None
+) -> str:
+    """The valid option that `value` names, in any letter case."""
+    name = str(value).lower()
+    name = (aliases or {}).get(name, name)
+    options = list(valid)
+    if name not in options:
+        raise ModelError(unknown_name(what, value, options))
+    return name
+
+
+def float_array(what: str, values: Any) -> FloatArray:
+    """`values` as a float64 array, with masked entries as NaN."""
+    try:
+        if np.iscomplexobj(values):
+            raise TypeError("they are complex")
+        if hasattr(values, "mask") and hasattr(values, "filled"):
+            values = values.astype(np.float64).filled(np.nan)
+        return np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{what} must be real numbers: {error}") from None
+
+
+def generator(rng: Seed) -> "np.random.Generator":
+    """A NumPy generator from a seed, a generator or None."""
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"a seed must be a whole number from 0 up or a numpy Generator, not {shown(rng)}"
+        ) from None

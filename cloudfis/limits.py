@@ -1,0 +1,34 @@
+"""Bounds on input size, set well above real use. Past one comes a `LimitError`."""
+
+from typing import NamedTuple
+
+from cloudfis.errors import LimitError
+
+
+class Limit(NamedTuple):
+    """The most of something that cloudfis accepts."""
+
+    most: int
+    what: str
+
+    def check(self, count: float, where: str = "") -> None:
+        """Raise `LimitError` if `count` is past the limit; `where` starts the message."""
+        if count > self.most:
+            prefix = f"{where}: " if where else ""
+            found = f"{round(count):,}" if count < 1e15 else "over 1e15"
+            raise LimitError(f"{prefix}{found} {self.what}; the limit is {self.most:,}")
+
+
+FILE_BYTES = Limit(32 * 2**20, "bytes in a controller or scenario file")
+VARIABLES = Limit(1_000, "variables in a system")
+TERMS = Limit(100_000, "terms in a variable")
+SET_TERMS = Limit(1_000, "terms in an output that is defuzzified as a set")
+POINTS = Limit(10_000, "points in a term")
+RULES = Limit(100_000, "rules in a system")
+RULE_WORDS = Limit(10_000, "words in a rule")
+NESTING = Limit(50, "levels of nesting in a rule or formula")
+FORMULA_LENGTH = Limit(10_000, "characters in a formula")
+RESOLUTION = Limit(1_000_000, "samples of an output range")
+GRID_POINTS = Limit(10_000_000, "points in a grid")
+DROPS = Limit(1_000_000_000, "values drawn in one call")
+TICKS = Limit(100_000_000, "ticks in a run")
