@@ -1,0 +1,78 @@
+"""What a rule base is: terms, variables, operators, rules and their grammar, as frozen data."""
+
+from cloudfis.model.consequents import Formula, Function, Linear
+from cloudfis.model.output import Output
+from cloudfis.model.rule_base import RuleBase
+from cloudfis.model.rule_text import RuleReader, parse_rules
+from cloudfis.model.rules import And, Conclusion, Is, Joint, Not, Or, Rule
+from cloudfis.model.table import rule_table
+from cloudfis.model.terms import (
+    Arc,
+    Bell,
+    ClassicalTerm,
+    Concave,
+    Cosine,
+    Curve,
+    Gaussian,
+    GaussianProduct,
+    PiShape,
+    Points,
+    Ramp,
+    Rectangle,
+    Scaled,
+    SemiEllipse,
+    Sigmoid,
+    SigmoidDifference,
+    SigmoidProduct,
+    Singleton,
+    Spike,
+    SShape,
+    Term,
+    Trapezoid,
+    Triangle,
+    ZShape,
+)
+from cloudfis.model.variable import Variable
+
+__all__ = [
+    "And",
+    "Arc",
+    "Bell",
+    "ClassicalTerm",
+    "Concave",
+    "Conclusion",
+    "Cosine",
+    "Curve",
+    "Formula",
+    "Function",
+    "Gaussian",
+    "GaussianProduct",
+    "Is",
+    "Joint",
+    "Linear",
+    "Not",
+    "Or",
+    "Output",
+    "PiShape",
+    "Points",
+    "Ramp",
+    "Rectangle",
+    "Rule",
+    "RuleBase",
+    "RuleReader",
+    "SShape",
+    "Scaled",
+    "SemiEllipse",
+    "Sigmoid",
+    "SigmoidDifference",
+    "SigmoidProduct",
+    "Singleton",
+    "Spike",
+    "Term",
+    "Trapezoid",
+    "Triangle",
+    "Variable",
+    "ZShape",
+    "parse_rules",
+    "rule_table",
+]

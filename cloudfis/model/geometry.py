@@ -1,0 +1,162 @@
+"""What a term looks like: its core, centre, spread, corners and direction."""
+
+import math
+from itertools import groupby, pairwise
+
+import numpy as np
+
+from cloudfis.clouds import CloudShape
+from cloudfis.clouds.certainty import mean_width
+from cloudfis.model import shapes
+from cloudfis.model.shape_table import ShapeTable, grades, level_points
+from cloudfis.model.shapes import Shape
+from cloudfis.model.terms import Points, Scaled, Term
+
+HALF_HEIGHT_SIGMAS = math.sqrt(2 * math.log(2))
+"""How far from its centre a Gaussian is at half its height."""
+
+Bounds = tuple[float, float]
+
+
+def outline_shape(term: Term) -> Shape:
+    """The term's record, for its kind and places; a cloud's is that of its expectation curve."""
+    return ShapeTable().shape(term, deviate=1)
+
+
+def _point_list(term: Term) -> list[tuple[float, float]]:
+    plain = term.term if isinstance(term, Scaled) else term
+    return list(plain.points) if isinstance(plain, Points) else []
+
+
+def is_single_peaked(term: Term) -> bool:
+    """Whether the term only falls away from one core, so that `level_point` inverts it."""
+    shape = outline_shape(term)
+    if shape.kind == shapes.POINTS:
+        steps = (
+            after[1] > before[1]
+            for before, after in pairwise(_point_list(term))
+            if after[1] != before[1]
+        )
+        return [rises for rises, _ in groupby(steps)] in ([], [True], [False], [True, False])
+    if shape.kind == shapes.SIGMOID:
+        return shape.left != 0
+    return shape.kind < shapes.SIGMOID and shape.b <= shape.c
+
+
+def direction(term: Term, bounds: Bounds) -> int:
+    """1 if the term only rises, -1 if it only falls, else 0.
+
+    A side that is vertical, or beyond `bounds`, does not count.
+    """
+    if not is_single_peaked(term):
+        return 0
+    shape = outline_shape(term)
+    if shape.kind == shapes.SIGMOID:
+        return 1 if shape.left > 0 else -1
+    left, right = flank_spreads(term)
+    rises, falls = left > 0, right > 0
+    if rises and falls:
+        rises, falls = shape.b > bounds[0], shape.c < bounds[1]
+    return rises - falls
+
+
+def flank_spreads(term: Term) -> tuple[float, float]:
+    """The sigma of a Gaussian with the same half-height point, for each side of a single peak.
+
+    A cloud's is its mean width. A side that never falls has none.
+    """
+    if isinstance(term, CloudShape):
+        left, right = (mean_width(f.en, f.he) * math.isfinite(f.edge) for f in term.flanks)
+        return left, right
+    shape = outline_shape(term)
+    top = shape.height * max((y for _, y in _point_list(term)), default=1.0)
+    low, high = level_points(term, top / 2) if top > 0 else (shape.b, shape.c)
+    left, right = (
+        run / HALF_HEIGHT_SIGMAS if math.isfinite(run) else 0.0
+        for run in (shape.b - low, high - shape.c)
+    )
+    return left, right
+
+
+def center(term: Term, bounds: Bounds) -> float:
+    """The middle of the core, or its one finite end. With no core, the highest point in range."""
+    shape = outline_shape(term)
+    if is_single_peaked(term):
+        ends = [end for end in (shape.b, shape.c) if math.isfinite(end)]
+        if ends:
+            return sum(ends) / len(ends)
+    places = np.array(corners(term, bounds))
+    heights = grades(term, places)
+    tops = places[heights == heights.max()]
+    return float(tops[0] + tops[-1]) / 2
+
+
+def spread(term: Term, bounds: Bounds) -> float:
+    """A cloud's mean width, a Gaussian's sigma, or for others that of an equally wide Gaussian."""
+    shape = outline_shape(term)
+    if is_single_peaked(term) and shape.kind != shapes.SIGMOID:
+        sides = flank_spreads(term)
+        core = shape.c - shape.b
+        return (sum(sides) + core / HALF_HEIGHT_SIGMAS) / 2 if math.isfinite(core) else sum(sides)
+    heights = grades(term, np.linspace(*bounds, 4097))
+    return (
+        float(np.mean(heights >= heights.max() / 2))
+        * (bounds[1] - bounds[0])
+        / (2 * HALF_HEIGHT_SIGMAS)
+    )
+
+
+def corners(term: Term, bounds: Bounds) -> list[float]:
+    """Sorted places, `bounds` included, between which the term is smooth and monotone."""
+    shape = outline_shape(term)
+    places = [*shape[1:5], *(x for x, _ in _point_list(term))]
+    if shape.kind == shapes.PARABOLIC:
+        places += [(shape.a + shape.b) / 2, (shape.c + shape.d) / 2]
+    low, high = bounds
+    places = sorted({low, high, *(x for x in places if low < x < high)})
+    if shape.kind == shapes.POINTS or is_single_peaked(term):
+        return places
+    return sorted({*places, *_turning_points(term, places)})
+
+
+def _turning_points(term: Term, places: list[float]) -> list[float]:
+    """Peaks and troughs, found by sampling, for shapes with no formula for them."""
+    crowded = (1 - np.cos(np.linspace(0, np.pi, 2049))) / 2
+    x = np.unique([start + (stop - start) * crowded for start, stop in pairwise(places)])
+    change = np.diff(grades(term, x))
+    moving = np.flatnonzero(np.abs(change) > 1e-14)
+    turns = np.flatnonzero(np.diff(np.sign(change[moving])))
+    low, high, sign = x[moving[turns]], x[moving[turns + 1] + 1], np.sign(change[moving[turns]])
+    for _ in range(12):
+        trials = np.linspace(low, high, 17)
+        best = trials[np.argmax(sign * grades(term, trials), axis=0), np.arange(len(turns))]
+        reach = (high - low) / 16
+        low, high = np.maximum(best - reach, low), np.minimum(best + reach, high)
+    return [float(place) for place in (low + high) / 2]
+
+
+def segments(term: Term, bounds: Bounds) -> list[tuple[float, float, float, float]] | None:
+    """A straight-sided term as `(x0, x1, y0, y1)` lines that cover `bounds`; None if curved."""
+    shape = outline_shape(term)
+    if shape.kind == shapes.TRAPEZOID:
+        points = [
+            p for p in zip(shape[1:5], (0.0, 1.0, 1.0, 0.0), strict=True) if math.isfinite(p[0])
+        ]
+    elif shape.kind == shapes.POINTS:
+        points = _point_list(term)
+    else:
+        return None
+    low, high = bounds
+    points = points or [(low, 1.0)]
+    held = [
+        (min(low, points[0][0]), points[0][1]),
+        *points,
+        (max(high, points[-1][0]), points[-1][1]),
+    ]
+    lines = []
+    for (x0, y0), (x1, y1) in pairwise(held):
+        start, stop = max(x0, low), min(x1, high)
+        if start < stop:
+            ends = ((y0 + (x - x0) / (x1 - x0) * (y1 - y0)) * shape.height for x in (start, stop))
+            lines.append((start, stop, next(ends), next(ends)))
+    return lines

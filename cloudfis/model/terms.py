@@ -1,0 +1,383 @@
+"""Classical terms. Each checks its parameters and says which compiled shape it is."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cloudfis import limits
+from cloudfis._checks import number
+from cloudfis.clouds import CloudShape
+from cloudfis.clouds.generators import checked_values
+from cloudfis.errors import ModelError, shown
+from cloudfis.model import shapes
+from cloudfis.model.formula import link_formula
+from cloudfis.model.shape_table import ShapeTable, cored, grades, straight_sided
+from cloudfis.model.shapes import Shape
+
+inf = math.inf
+
+
+class ClassicalTerm(ABC):
+    """A membership function with nothing random in it."""
+
+    _ordered: ClassVar[tuple[str, ...]] = ()
+    _positive: ClassVar[tuple[str, ...]] = ()
+    _distinct: ClassVar[tuple[str, ...]] = ()
+    _may_be_infinite: ClassVar[tuple[str, ...]] = ()
+
+    def __post_init__(self) -> None:
+        values = vars(self)
+        for name, value in values.items():
+            what = f"{type(self).__name__}'s {name}"
+            values[name] = number(what, value, infinite=name in self._may_be_infinite)
+        for name in self._positive:
+            if values[name] <= 0:
+                raise ModelError(f"{self} needs {name} above zero")
+        if any(values[low] > values[high] for low, high in pairwise(self._ordered)):
+            raise ModelError(f"{self} needs {' <= '.join(self._ordered)}")
+        if len({values[name] for name in self._distinct}) < len(self._distinct):
+            raise ModelError(f"{self} needs {' and '.join(self._distinct)} to differ")
+        if self._may_be_infinite:
+            core = self.shape(ShapeTable(), 0.0)
+            if core.b == inf or core.c == -inf:
+                raise ModelError(f"{self} lies wholly at infinity")
+
+    @abstractmethod
+    def shape(self, table: ShapeTable, origin: float) -> Shape:
+        """The compiled record. Only places that go into `table` are measured from `origin`."""
+
+    def membership(self, x: ArrayLike) -> Any:
+        """The degree of `x`, a number or an array, from 0 to 1."""
+        return grades(self, checked_values(x))[()]
+
+
+def _one_sided(kind: int, start: float, end: float) -> Shape:
+    """0 at `start` and 1 from `end` on, in either direction."""
+    if start <= end:
+        return straight_sided(kind, start, end, inf, inf)
+    return straight_sided(kind, -inf, -inf, end, start)
+
+
+@dataclass(frozen=True)
+class Triangle(ClassicalTerm):
+    """0 at `left` and `right`, 1 at `peak`. A side may be vertical, or infinite to stay at 1."""
+
+    left: float
+    peak: float
+    right: float
+    _ordered = ("left", "peak", "right")
+    _may_be_infinite = ("left", "right")
+
+    def shape(self, table: ShapeTable, origin: float) -> Shape:
+        return straight_sided(shapes.TRAPEZOID, self.left, self.peak, self.peak, self.right)
+
+
+@dataclass(frozen=True)
+class Trapezoid(ClassicalTerm):
+    """0 at `left` and `right`, 1 from `top_left` to `top_right`."""
+
+    left: float
+    top_left: float
+    top_right: float
+    right: float
+    _ordered = _may_be_infinite = ("left", "top_left", "top_right", "right")
+
+    def shape(self, table: ShapeTable, origin: float) -> Shape:
+        return straight_sided(
+            shapes.TRAPEZOID, self.left, self.top_left, self.top_right, self.right
+        )
+
+
+@dataclass(frozen=True)
+class Rectangle(ClassicalTerm):
+    """1 from `left` to `right`, ends included; an infinite end makes a step."""
+
+    left: float
+    right: float
+    _ordered = _may_be_infinite = ("left", "right")
+
+    def shape(self, table: ShapeTable, origin: float) -> Shape:
+        return straight_sided(shapes.TRAPEZOID, self.left, self.left, self.right, self.right)
+
+
+@dataclass(frozen=True)
+class Singleton(ClassicalTerm):
+    """1 at `value` and 0 elsewhere."""
+
+    value: float
+
+    def shape(self, table: ShapeTable, origin: float) -> Shape:
+        return straight_sided(shapes.TRAPEZOID, *[self.value] * 4)
+
+
+@dataclass(frozen=True)
+class Ramp(ClassicalTerm):
+    """A line from 0 at `start` to 1 at `end`, held beyond. It falls if `end` is the smaller."""
+
+    start: float
+    end: float
+    _distinct = ("start", "end")
+
+    def shape(self, table: ShapeTable, origin: float) -> Shape:
+        return _one_sided(shapes.TRAPEZOID, self.start, self.end)
+
+
+@dataclass(frozen=True)
+class Arc(ClassicalTerm):
+    """A quarter ellipse from 0 at `start` to 1 at `end`, held beyond."""
+
+    start: float
+    end: float
+    _distinct = ("start", "end")
+
+    def shape(self, table: ShapeTable, origin: float) -> Shape:
+        return _one_sided(shapes.ARC, self.start, self.end)
+
+
+@dataclass(frozen=True)
+class SemiEllipse(ClassicalTerm):
+    """Half an ellipse that stands on `left` and `right`."""
+
+    left: float
+    right: float
+    _ordered = ("left", "right")
+
+    def shape(self, table: ShapeTable, origin: float) -> Shape:
+        middle = (self.left + self.right) / 2
+        return straight_sided(shapes.ARC, self.left, middle, middle, self.right)
+
+
+@dataclass(frozen=True)
+class SShape(ClassicalTerm):
+    """Two parabolas that rise from 0 at `left` to 1 at `right`."""
+
+    left: float
+    right: float
+    _ordered = ("left", "right")
+
+    def shape(self, table: ShapeTable, origin: float) -> Shape:
+        return straight_sided(shapes.PARABOLIC, self.left, self.right, inf, inf)
+
+
+@dataclass(frozen=True)
+class ZShape(ClassicalTerm):
+    """Two parabolas that fall from 1 at `left` to 0 at `right`."""
+
+    left: float
+    right: float
+    _ordered = ("left", "right")
+
+    def shape(self, table: ShapeTable, origin: float) -> Shape:
+        return straight_sided(shapes.PARABOLIC, -inf, -inf, self.left, self.right)
+
+
+@dataclass(frozen=True)
+class PiShape(ClassicalTerm):
+    """`SShape(left, top_left)` times `ZShape(top_right, right)`."""
+
+    left: float
+    top_left: float
+    top_right: float
+    right: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.left > self.top_left or self.top_right > self.right:
+            raise ModelError(f"{self} needs left <= top_left and top_right <= right")
+
+    def shape(self, table: ShapeTable, origin: float) -> Shape:
+        return straight_sided(
+            shapes.PARABOLIC, self.left, self.top_left, self.top_right, self.right
+        )
+
+
+@dataclass(frozen=True)
+class Cosine(ClassicalTerm):
+    """One period of a raised cosine, `width` from foot to foot."""
+
+    center: float
+    width: float
+    _positive = ("width",)
+
+    def shape(self, table: ShapeTable, origin: float) -> Shape:
+        center, half = self.center, self.width / 2
+        return straight_sided(shapes.COSINE, center - half, center, center, center + half)
+
+
+@dataclass(frozen=True)
+class Gaussian(ClassicalTerm):
+    """`exp(-(x - center)² / (2 sigma²))`."""
+
+    center: float
+    sigma: float
+    _positive = ("sigma",)
+
+    def shape(self, table: ShapeTable, origin: float) -> Shape:
+        return cored(shapes.CLOUD, self.center, self.center, self.sigma, self.sigma)
+
+
+@dataclass(frozen=True)
+class GaussianProduct(ClassicalTerm):
+    """A Gaussian's rising half up to `left_center` times another's falling half."""
+
+    left_center: float
+    left_sigma: float
+    right_center: float
+    right_sigma: float
+    _positive = ("left_sigma", "right_sigma")
+
+    def shape(self, table: ShapeTable, origin: float) -> Shape:
+        core = self.left_center, self.right_center
+        return cored(shapes.CLOUD, *core, self.left_sigma, self.right_sigma)
+
+
+@dataclass(frozen=True)
+class Bell(ClassicalTerm):
+    """`1 / (1 + |(x - center) / width| ^ (2 slope))`."""
+
+    center: float
+    width: float
+    slope: float
+    _positive = ("width", "slope")
+
+    def shape(self, table: ShapeTable, origin: float) -> Shape:
+        return cored(shapes.BELL, self.center, self.center, self.width, self.width, 2 * self.slope)
+
+
+@dataclass(frozen=True)
+class Concave(ClassicalTerm):
+    """A hyperbola that passes 0.5 at `inflection` and is 1 from `end` on, in either direction."""
+
+    inflection: float
+    end: float
+    _distinct = ("inflection", "end")
+
+    def shape(self, table: ShapeTable, origin: float) -> Shape:
+        core = (self.end, inf) if self.inflection < self.end else (-inf, self.end)
+        width = abs(self.end - self.inflection)
+        return cored(shapes.BELL, *core, width, width)
+
+
+@dataclass(frozen=True)
+class Spike(ClassicalTerm):
+    """`exp(-10 |x - center| / width)`."""
+
+    center: float
+    width: float
+    _positive = ("width",)
+
+    def shape(self, table: ShapeTable, origin: float) -> Shape:
+        return cored(shapes.SPIKE, self.center, self.center, self.width / 10, self.width / 10)
+
+
+@dataclass(frozen=True)
+class Sigmoid(ClassicalTerm):
+    """`1 / (1 + exp(-slope (x - center)))`; a negative slope falls."""
+
+    center: float
+    slope: float
+
+    def shape(self, table: ShapeTable, origin: float) -> Shape:
+        top = math.copysign(inf, self.slope)
+        return Shape(shapes.SIGMOID, self.center, top, top, self.center, self.slope)
+
+
+@dataclass(frozen=True)
+class _TwoSigmoids(ClassicalTerm):
+    left_center: float
+    left_slope: float
+    right_center: float
+    right_slope: float
+    _kind: ClassVar[int]
+
+    def shape(self, table: ShapeTable, origin: float) -> Shape:
+        left, right = self.left_center, self.right_center
+        return Shape(self._kind, left, left, right, right, self.left_slope, self.right_slope)
+
+
+class SigmoidProduct(_TwoSigmoids):
+    """The product of two sigmoids."""
+
+    _kind = shapes.SIGMOID_PRODUCT
+
+
+class SigmoidDifference(_TwoSigmoids):
+    """The absolute difference of two sigmoids."""
+
+    _kind = shapes.SIGMOID_DIFFERENCE
+
+
+@dataclass(frozen=True)
+class Points(ClassicalTerm):
+    """Lines through `(x, degree)` points, in order of x.
+
+    The end values hold outward. An x may repeat, to make a vertical side.
+    """
+
+    points: tuple[tuple[float, float], ...]
+
+    def __post_init__(self) -> None:
+        try:
+            pairs = [(x, y) for x, y in self.points]
+        except (TypeError, ValueError):
+            raise ModelError(f"Points takes (x, degree) pairs, not {shown(self.points)}") from None
+        limits.POINTS.check(len(pairs))
+        points = tuple((number("a point's x", x), number("a degree", y, least=0)) for x, y in pairs)
+        if not points or any(y > 1 for _, y in points):
+            raise ModelError(f"Points needs one or more degrees from 0 to 1, not {shown(points)}")
+        if any(before[0] > after[0] for before, after in pairwise(points)):
+            raise ModelError(f"Points needs x in rising order, not {shown(points)}")
+        object.__setattr__(self, "points", points)
+
+    def shape(self, table: ShapeTable, origin: float) -> Shape:
+        points = self.points
+        top = max(y for _, y in points)
+        core = [x for x, y in points if y == top]
+        b, c = (
+            (-inf if points[0][1] == top else core[0]),
+            (inf if points[-1][1] == top else core[-1]),
+        )
+        first, last = table.append((np.array(points) - (origin, 0)).ravel())
+        return Shape(shapes.POINTS, points[0][0], b, c, points[-1][0], first=first, last=last)
+
+
+@dataclass(frozen=True)
+class Curve(ClassicalTerm):
+    """A membership given by a formula in `x`, held between 0 and 1; 0 where it is undefined."""
+
+    formula: str
+
+    def __post_init__(self) -> None:
+        link_formula(self.formula, {"x": 0})
+
+    def shape(self, table: ShapeTable, origin: float) -> Shape:
+        first, last = table.append(link_formula(self.formula, {"x": 0}))
+        return Shape(shapes.CURVE, first=first, last=last)
+
+
+@dataclass(frozen=True)
+class Scaled(ClassicalTerm):
+    """A classical term whose top is `height`, from 0 to 1, in place of 1."""
+
+    term: ClassicalTerm
+    height: float
+
+    def __post_init__(self) -> None:
+        height = number("a term's height", self.height, least=0)
+        if height > 1:
+            raise ModelError(f"a term's height must be at most 1, not {height:g}")
+        if not isinstance(self.term, ClassicalTerm) or isinstance(self.term, Scaled):
+            raise ModelError(f"only a plain classical term can be scaled, not {shown(self.term)}")
+        object.__setattr__(self, "height", height)
+
+    def shape(self, table: ShapeTable, origin: float) -> Shape:
+        return self.term.shape(table, origin)._replace(height=self.height)
+
+
+Term = ClassicalTerm | CloudShape
+"""Anything with a `membership`."""

@@ -1,0 +1,85 @@
+"""A variable's classical twin, its cloud twin, and one drop of it."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from cloudfis.clouds import Cloud, CloudShape, HalfCloud, TrapezoidCloud
+from cloudfis.errors import ModelError, shown
+from cloudfis.model import shapes
+from cloudfis.model.consequents import Linear
+from cloudfis.model.geometry import flank_spreads, is_single_peaked, outline_shape
+from cloudfis.model.terms import ClassicalTerm
+from cloudfis.model.variable import Variable
+
+Kind = TypeVar("Kind", bound=Variable)
+
+DeviateKey = tuple[str, str | None]
+"""A variable and one of its terms; with no term, the deviate that all its residuals share."""
+
+
+def deviate_keys(variable: Variable) -> list[DeviateKey]:
+    """One key for each standard normal number that a drop of the variable needs."""
+    keys: list[DeviateKey] = []
+    scatters = False
+    for name, term in variable.terms.items():
+        cloud = term.residual if isinstance(term, Linear) else term
+        scatters |= isinstance(term, Linear) and cloud is not None
+        if isinstance(cloud, CloudShape) and any(flank.he for flank in cloud.flanks):
+            keys.append((variable.name, name))
+    return [*keys, (variable.name, None)] if scatters else keys
+
+
+def drop_of(variable: Kind, deviates: Mapping[DeviateKey, float]) -> Kind:
+    """The classical variable that these deviates pick. Missing ones are zero."""
+
+    def fixed(name: str, term: Any) -> Any:
+        deviate = deviates.get((variable.name, name), 0.0)
+        if isinstance(term, CloudShape):
+            return term.at_deviate(deviate)
+        if isinstance(term, Linear) and term.residual is not None:
+            residual = term.residual.at_deviate(deviate)
+            shift = residual.ex + residual.en * deviates.get((variable.name, None), 0.0)
+            return Linear(term.coefficients, term.constant + shift)
+        return term
+
+    return variable.replace(terms={name: fixed(name, t) for name, t in variable.terms.items()})
+
+
+def clouds_of(variable: Kind, he_ratio: float) -> Kind:
+    """The variable with each shape as a cloud that has the same core and half-height points."""
+    terms = dict(variable.terms)
+    for name, term in terms.items():
+        if isinstance(term, ClassicalTerm):
+            term = _matching_cloud(term, variable.range)
+            if term is None:
+                raise ModelError(
+                    f"term {name!r} of {variable.name!r} is {shown(terms[name])}, which no cloud "
+                    "matches: that takes one core at height 1, and sides that fall below half"
+                )
+        if isinstance(term, CloudShape):
+            terms[name] = term.with_he_ratio(he_ratio)
+    return variable.replace(terms=terms)
+
+
+def _matching_cloud(term: ClassicalTerm, bounds: tuple[float, float]) -> CloudShape | None:
+    shape = outline_shape(term)
+    if not is_single_peaked(term) or shape.kind == shapes.SIGMOID:
+        return None
+    start, stop = shape.b, shape.c
+    far_left, inside, far_right = term.membership([-1e300, min(max(0, start), stop), 1e300])
+    if inside < 1 or 0.5 <= far_left < 1 or 0.5 <= far_right < 1:
+        return None
+    left, right = flank_spreads(term)
+    # A vertical side at or beyond the range's end is a shoulder, drawn the only way some tools can.
+    open_left = math.isinf(start) or (not left and right > 0 and start <= bounds[0])
+    open_right = math.isinf(stop) or (not right and left > 0 and stop >= bounds[1])
+    if open_left and open_right:
+        return None
+    if open_left:
+        return HalfCloud(stop, right, 0, "falling")
+    if open_right:
+        return HalfCloud(start, left, 0, "rising")
+    if start == stop and math.isclose(left, right, rel_tol=1e-12):
+        return Cloud(start, (left + right) / 2)
+    return TrapezoidCloud(start, stop, left, right)
