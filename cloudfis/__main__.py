@@ -1,0 +1,5 @@
+"""`python -m cloudfis`."""
+
+from cloudfis.cli import main
+
+main()

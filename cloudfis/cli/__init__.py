@@ -1,0 +1,39 @@
+"""The `cloudfis` command. Commands import what they need when they run, so help is instant."""
+
+import sys
+
+import typer
+
+from cloudfis import __version__
+from cloudfis.errors import CloudFISError
+
+app = typer.Typer(
+    help="Fuzzy controllers whose terms may be clouds.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"cloudfis {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(
+        False, "--version", callback=_print_version, is_eager=True, help="Print the version."
+    ),
+) -> None:
+    pass
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. A fault in what the user gave is one message and exit status 1."""
+    try:
+        app(arguments, prog_name="cloudfis")
+    except (CloudFISError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,97 @@
+"""Defuzzifiers that weigh one value for each consequent."""
+
+import math
+
+from cloudfis._native.compiler import inline, routine
+from cloudfis._native.lanemath import log
+from cloudfis._native.lanes import Lanes, most, splat, sqrt, where
+from cloudfis._native.tables import LaneSpan, part, size
+from cloudfis.engine.layout import (
+    COLUMN,
+    CONSTANT,
+    FORMULA,
+    INVERSE,
+    LINEAR,
+    NONE,
+    Consequent,
+    FiredSpan,
+    Plan,
+    Stage,
+    Work,
+)
+from cloudfis.model.arithmetic import run_formula
+from cloudfis.model.shapes import flank_widths, level_point
+
+
+@routine
+def weighted_average(
+    plan: Plan, work: Work, stage: Stage, strengths: LaneSpan, owners: FiredSpan
+) -> Lanes:
+    """The average, or sum, of the consequents' values; NaN in rows where none fired."""
+    weighted, weights = splat(0.0), splat(0.0)
+    for index in range(size(strengths)):
+        consequent, weight = plan.consequents[owners[index].consequent], strengths[index]
+        value = splat(consequent.center)
+        if consequent.form == LINEAR:
+            for column in range(consequent.last - consequent.first):
+                value += plan.numbers[consequent.first + column] * work.values[column]
+            if consequent.residual != NONE:
+                value += _widths(plan, work, consequent.residual)[0] * work.deviates[stage.scatter]
+        elif consequent.form != CONSTANT:
+            value = _computed_value(plan, work, consequent, weight)
+        elif consequent.shape != NONE:
+            weight *= _importance(plan, work, stage, consequent)
+        weighted += weight * value
+        weights += weight
+    return where(weights > 0.0, weighted / weights if stage.divides else weighted, math.nan)
+
+
+@inline
+def _widths(plan: Plan, work: Work, shape: int) -> tuple[Lanes, Lanes]:
+    return flank_widths(plan.shapes[shape], work.deviates[plan.shapes[shape].deviate])
+
+
+@inline
+def _importance(plan: Plan, work: Work, stage: Stage, consequent: Consequent) -> Lanes:
+    if stage.spread_power == 0:
+        return splat(consequent.in_range)
+    left, right = _widths(plan, work, consequent.shape)
+    spread = most(consequent.core_spread + 0.5 * (left + right), stage.least_spread)
+    return spread if stage.spread_power == 1 else 1.0 / (spread * spread)
+
+
+@routine
+def _computed_value(plan: Plan, work: Work, consequent: Consequent, strength: Lanes) -> Lanes:
+    """A consequent's value; zero in rows where it did not fire, and so need not be defined."""
+    if consequent.form == FORMULA:
+        value = run_formula(part(plan.numbers, consequent.first, consequent.last), work.values)
+    elif consequent.form == COLUMN:
+        value = work.columns[consequent.first]
+    elif consequent.form == INVERSE:
+        shape, depth = plan.shapes[consequent.shape], work.shift[0] - log(strength)
+        deviate = work.deviates[shape.deviate]
+        value = level_point(shape, plan.numbers, depth, deviate, consequent.on_right != 0)
+    else:  # A Y-conditional drop, on the side toward which the rule table slopes.
+        reach = splat(0.0)
+        for at in range(consequent.first, consequent.last, 2):
+            reach += plan.numbers[at + 1] * work.offsets[int(plan.numbers[at])]
+        left, right = _widths(plan, work, consequent.shape)
+        value = consequent.center + reach * where(reach < 0.0, left, right)
+    return where(strength > 0.0, value, 0.0)
+
+
+@routine
+def virtual_cloud(plan: Plan, work: Work, strengths: LaneSpan, owners: FiredSpan) -> Lanes:
+    """The centre of the Gaussian through the drops of the two strongest rules."""
+    best, best_drop, second, second_drop = splat(0.0), splat(0.0), splat(0.0), splat(0.0)
+    for index in range(size(strengths)):
+        strength = strengths[index]
+        drop = _computed_value(plan, work, plan.consequents[owners[index].consequent], strength)
+        leads, follows = strength > best, strength > second
+        second = where(leads, best, where(follows, strength, second))
+        second_drop = where(leads, best_drop, where(follows, drop, second_drop))
+        best, best_drop = where(leads, strength, best), where(leads, drop, best_drop)
+    near = sqrt(most(work.shift[0] - log(best), 0.0))
+    far = sqrt(most(work.shift[0] - log(second), 0.0))
+    share = where(far > 0.0, near / (near + far), 0.5)
+    return where(best > 0.0, best_drop + share * (second_drop - best_drop), math.nan)

@@ -1,0 +1,175 @@
+"""Runs programs on many rows: in chunks, over threads, with failures turned into errors."""
+
+import functools
+import math
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from cloudfis._checks import FloatArray
+from cloudfis._native.compiler import load
+from cloudfis._native.threads import first_result
+from cloudfis.clouds import certainty
+from cloudfis.engine import layout
+from cloudfis.engine.kernel import OWN_DEFAULTS, run_point, run_rows
+from cloudfis.engine.lower import Program
+from cloudfis.errors import InputError, NoRuleFiredError
+from cloudfis.model import Formula, Function, operators, shape_table
+
+Reader = Callable[[int, int], FloatArray]
+"""Gives rows `start` to `stop` of a table, as floats."""
+
+_NO_DEVIATES = np.zeros((0, 0))
+_CHUNK_NANOSECONDS = 400_000
+_NANOSECONDS_PER_TERM = {
+    layout.AVERAGE: 0,
+    layout.TWO_STRONGEST: 2,
+    layout.BANDS: 3,
+    layout.SWEEP: 80,
+    layout.PLATEAUS: 20,
+}
+
+
+@functools.cache
+def load_kernels() -> Callable[..., float]:
+    """Load or compile every kernel, so that no later rule base waits. Returns `run_point`."""
+    for kernel in (run_rows, shape_table.transform, operators.fill_combined, certainty.fill_depths):
+        load(kernel)
+    return load(run_point)
+
+
+def chunk_rows(program: Program) -> int:
+    """Rows that take about half a millisecond: enough to repay a thread, and quick to interrupt.
+
+    It depends on the program alone, so that seeded drops do not depend on the machine.
+    """
+    plan = program.plan
+    cost = 15 + 3 * len(plan["terms"]) + min(len(plan["leaves"]), 100 + len(plan["leaves"]) // 20)
+    cost += 4 * program.deviates + 2000 * int(np.count_nonzero(plan["terms"]["noise"] >= 0))
+    for stage in plan["stages"].tolist():
+        stage = layout.Stage(*stage)
+        terms = stage.last_consequent - stage.first_consequent
+        cost += terms * _NANOSECONDS_PER_TERM.get(stage.method, 400 + stage.resolution // 2)
+    return 8 * math.ceil(_CHUNK_NANOSECONDS / cost / 8)
+
+
+class Batch:
+    """One program, or several of one structure, ready to run on rows.
+
+    With several, the rows are shared out in equal consecutive blocks, one for each. That is how
+    a tuner runs its whole population at once.
+    """
+
+    def __init__(self, programs: Sequence[Program]) -> None:
+        load_kernels()
+        self.programs = programs = tuple(programs)
+        first = programs[0]
+        self.inputs, self.outputs = len(first.base.inputs), len(first.base.outputs)
+        self.deviates = max(program.deviates for program in programs)
+        shapes = {(len(p.base.inputs), len(p.base.outputs), p.functions) for p in programs}
+        if len(shapes) > 1:
+            raise InputError(
+                "systems in one batch must have the same inputs, outputs and callables"
+            )
+        self.chunk = chunk_rows(first)
+        self._addresses = _Addresses(programs)
+
+    def run(
+        self,
+        x: FloatArray,
+        deviates: FloatArray | None = None,
+        default: float | None = None,
+    ) -> FloatArray:
+        """The outputs for a float64 array of `(rows, inputs)`.
+
+        Programs lowered for drops take `(rows, self.deviates)` standard normal numbers. `default`
+        replaces every output's own.
+        """
+        noise = _NO_DEVIATES if deviates is None else deviates
+        if x.shape[1] != self.inputs or len(x) % len(self.programs):
+            raise InputError(
+                f"cannot share {x.shape} among {len(self.programs)} systems of {self.inputs} inputs"
+            )
+        if self.deviates and noise.shape != (len(x), self.deviates):
+            raise InputError(f"expected {(len(x), self.deviates)} deviates, not {noise.shape}")
+        return self.stream(
+            len(x),
+            lambda start, stop: x[start:stop],
+            lambda start, stop: noise[start:stop],
+            default,
+        )
+
+    def stream(
+        self,
+        rows: int,
+        read: Reader,
+        draw: Reader | None = None,
+        default: float | None = None,
+        period: int | None = None,
+    ) -> FloatArray:
+        """Like `run`, but fetching each chunk when it is due. Errors count rows modulo `period`."""
+        result = np.empty((rows, self.outputs))
+        fallback = OWN_DEFAULTS if default is None else default
+        rows_each, chunk = rows // len(self.programs), self.chunk
+        functions = self.programs[0].functions
+
+        def run_chunk(number: int) -> tuple[int, FloatArray] | None:
+            start = number * chunk
+            stop = min(start + chunk, rows)
+            x = read(start, stop)
+            columns = self._with_functions(x) if functions else x
+            deviates = draw(start, stop) if draw else _NO_DEVIATES
+            out = result[start:stop]
+            row = run_rows(self._addresses.own, rows_each, start, columns, deviates, out, fallback)
+            return None if row == layout.NONE else (start + row, x[row])
+
+        chunks = -(-rows // chunk)
+        if chunks == 1 or functions:  # Callables stay on the caller's thread.
+            failure = next(filter(None, map(run_chunk, range(chunks))), None)
+        else:
+            failure = first_result(run_chunk, chunks)
+        if failure is not None:
+            row, values = failure
+            place = f" in row {row % (period or rows)}" if (period or rows) > 1 else ""
+            raise _diagnosis(self.programs[row // rows_each], values, result[row], place)
+        return result
+
+    def _with_functions(self, x: FloatArray) -> FloatArray:
+        program = self.programs[0]
+        bounds = program.plan["bounds"][: self.inputs]
+        columns = np.zeros((len(x), self.inputs + len(program.functions)))
+        columns[:, : self.inputs] = x
+        if np.isfinite(x).all():  # Otherwise the kernel reports the bad input.
+            saturated = np.clip(x, bounds["low"], bounds["high"])
+            for at, term in enumerate(program.functions, self.inputs):
+                columns[:, at] = _call(term, saturated)
+        return columns
+
+
+def _call(term: Function, x: FloatArray) -> Any:
+    if term.vectorized:
+        return term.function(*x.T.copy())
+    return [term.function(*row) for row in x.tolist()]
+
+
+class _Addresses(threading.local):
+    def __init__(self, programs: Sequence[Program]) -> None:
+        self.own = np.array(
+            [at for p in programs for at in (p.plan.address, p.per_thread.work.address)], np.int64
+        )
+
+
+def _diagnosis(program: Program, values: FloatArray, outputs: FloatArray, place: str) -> InputError:
+    base = program.base
+    for variable, value in zip(base.inputs, values, strict=True):
+        if not math.isfinite(value):
+            return InputError(f"input {variable.name!r} is {value}{place}; inputs must be finite")
+    output = next(base.outputs[at] for at in base.evaluation_order if math.isnan(outputs[at]))
+    point = ", ".join(f"{v.name}={value:g}" for v, value in zip(base.inputs, values, strict=True))
+    computes = any(isinstance(term, Formula | Function) for term in output.terms.values())
+    return NoRuleFiredError(
+        f"no rule fires for {output.name!r}{' with a finite value' if computes else ''} "
+        f"at {point}{place}; add a rule there, or give the output a default"
+    )

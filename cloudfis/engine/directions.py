@@ -1,0 +1,46 @@
+"""The direction in which a rule table rises around each rule, for Y-conditional drops."""
+
+import numpy as np
+
+from cloudfis.engine.lower_rules import Claim
+from cloudfis.model import RuleBase, geometry
+from cloudfis.model.rules import plain_terms
+
+Direction = list[tuple[tuple[str, str], float]]
+"""A unit vector: a share for each of the rule's (input, term) pairs."""
+
+
+def rule_directions(base: RuleBase, claims: list[Claim], centers: list[float]) -> list[Direction]:
+    """For each claim, the least-squares slope of the consequent centres over its neighbours.
+
+    Neighbours test the same inputs, with terms at most one place apart on each. Slopes are per
+    width of the rule's own terms, so units do not matter. A rule with no neighbours, a flat
+    neighbourhood or a condition that is not a plain AND has no direction.
+    """
+    from scipy.spatial import KDTree
+
+    facts = {}
+    for variable in base.inputs:
+        places = {name: geometry.center(t, variable.range) for name, t in variable.terms.items()}
+        ranks = {place: rank for rank, place in enumerate(sorted(set(places.values())))}
+        for name, place in places.items():
+            spread = geometry.spread(variable.terms[name], variable.range)
+            facts[variable.name, name] = ranks[place], place, spread or np.inf
+    groups: dict[tuple[str, ...], dict[int, list[tuple[str, str]]]] = {}
+    for position, claim in enumerate(claims):
+        terms = sorted((plain_terms(claim.rule.condition) or {}).items())
+        if terms and all(term in facts for term in terms):
+            groups.setdefault(tuple(name for name, _ in terms), {})[position] = terms
+    directions: list[Direction] = [[] for _ in claims]
+    for group in groups.values():
+        table = np.array([[facts[term] for term in terms] for terms in group.values()])
+        steps, middles, spreads = np.moveaxis(table, 2, 0)
+        heights = np.array([centers[position] for position in group])
+        neighbours = KDTree(steps).query_ball_point(steps, 1, p=np.inf)
+        for row, (position, terms) in enumerate(group.items()):
+            runs = (middles[neighbours[row]] - middles[row]) / spreads[row]
+            rises = heights[neighbours[row]] - heights[row]
+            slope = np.linalg.lstsq(runs, rises, rcond=1e-9)[0]
+            if np.abs(runs @ slope).max() > 1e-9 * np.abs(rises).max():
+                directions[position] = list(zip(terms, slope / np.linalg.norm(slope), strict=True))
+    return directions

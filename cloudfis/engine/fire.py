@@ -1,0 +1,99 @@
+"""From term degrees to the list of conclusions that fire."""
+
+import math
+
+from cloudfis._native.compiler import inline, routine
+from cloudfis._native.lanemath import exp, log
+from cloudfis._native.lanes import Lanes, anywhere, least, most, splat, where
+from cloudfis._native.tables import LaneSpan, size
+from cloudfis.engine.fuzzify import term_depth
+from cloudfis.engine.layout import NONE, Plan, Stage, Work
+from cloudfis.model.operators import MIN, NOT, PRODUCT, combine, combine_depths
+
+FAINT = 1e-200
+"""A row whose strongest rule is weaker than this may have lost rules to underflow."""
+_RESCALED_DEPTH = -math.log(1e-180)
+
+
+@inline
+def _squeeze(depth: Lanes) -> Lanes:
+    """A depth as a stand-in degree: in the same order and range, but safe from underflow."""
+    return 1.0 / (1.0 + most(depth, 0.0))
+
+
+@routine
+def _combine_faint(operator: int, a: Lanes, b: Lanes) -> Lanes:
+    return _squeeze(
+        combine_depths(operator, 1.0 / a - 1.0, b if operator >= NOT else 1.0 / b - 1.0)
+    )
+
+
+@inline
+def _walk(plan: Plan, work: Work, stage: Stage, slots: LaneSpan, and_: int, faint: bool) -> Lanes:
+    """List the leaves that fire in some row, and return each row's greatest strength."""
+    for index in range(stage.first_step, stage.last_step):
+        step = plan.steps[index]
+        a, b = slots[step.left], splat(step.number) if step.right == NONE else slots[step.right]
+        slots[step.target] = (
+            _combine_faint(step.operator, a, b) if faint else combine(step.operator, a, b)
+        )
+    strongest, count = splat(0.0), stage.first_leaf
+    work.path[0] = splat(1.0)
+    index, last_branch = stage.first_branch, stage.last_branch
+    while index < last_branch:
+        branch = plan.branches[index]
+        a, b = work.path[branch.depth], slots[branch.slot]
+        shared = _combine_faint(and_, a, b) if faint else combine(and_, a, b)
+        if not anywhere(shared > 0.0):
+            index = branch.after
+            continue
+        work.path[branch.depth + 1] = shared
+        for number in range(branch.first_leaf, branch.last_leaf):
+            leaf = plan.leaves[number]
+            if faint:
+                strength = _combine_faint(and_, shared, slots[leaf.slot])
+            else:
+                strength = combine(and_, shared, slots[leaf.slot]) * leaf.weight
+            # Always written, and kept only if it fired: that spares an unpredictable branch.
+            work.strengths[count] = strength
+            fired = work.fired[count]
+            fired.leaf, fired.consequent = number, leaf.consequent
+            count += anywhere(strength > 0.0)
+            strongest = most(strongest, strength)
+        index += 1
+    work.fired_counts[stage.output].value = count - stage.first_leaf
+    return strongest
+
+
+@routine
+def fire(plan: Plan, work: Work, stage: Stage) -> Lanes:
+    """Fire a stage's rules, and return each row's greatest strength."""
+    work.shift[0] = splat(0.0)
+    # The usual operators are passed as constants, so that each gets a loop of its own.
+    if stage.and_ == MIN:
+        return _walk(plan, work, stage, work.slots, MIN, False)
+    if stage.and_ == PRODUCT:
+        return _walk(plan, work, stage, work.slots, PRODUCT, False)
+    return _walk(plan, work, stage, work.slots, stage.and_, False)
+
+
+@routine
+def fire_faint(plan: Plan, work: Work, stage: Stage, strongest: Lanes) -> None:
+    """Fire again for the faint rows alone, in logarithms, and scale their strengths up."""
+    for slot in range(size(work.slots)):
+        is_term = 0 < slot <= size(plan.terms)
+        depth = term_depth(plan, work, slot - 1) if is_term else -log(work.slots[slot])
+        work.faint_slots[slot] = _squeeze(depth)
+    _walk(plan, work, stage, work.faint_slots, stage.and_, True)
+    first = stage.first_leaf
+    last = first + work.fired_counts[stage.output].value
+    shallowest = splat(math.inf)
+    for index in range(first, last):
+        weight = splat(plan.leaves[work.fired[index].leaf].weight)
+        work.strengths[index] = 1.0 / work.strengths[index] - 1.0 - log(weight)
+        shallowest = least(shallowest, work.strengths[index])
+    wanted = (strongest < FAINT) & (shallowest < math.inf)
+    for index in range(first, last):
+        scaled = exp((shallowest - work.strengths[index]) - _RESCALED_DEPTH)
+        work.strengths[index] = where(wanted, scaled, 0.0)
+    work.shift[0] = where(wanted, shallowest - _RESCALED_DEPTH, 0.0)

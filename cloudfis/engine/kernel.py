@@ -1,0 +1,185 @@
+"""Runs a plan's stages on eight rows at a time, and the two ways in from Python."""
+
+import math
+
+from cloudfis._native.compiler import (
+    Integers,
+    Matrix,
+    MatrixOut,
+    entry,
+    inline,
+    python_entry,
+    routine,
+)
+from cloudfis._native.lanemath import clamp
+from cloudfis._native.lanes import (
+    WIDTH,
+    Lanes,
+    anywhere,
+    highest,
+    lane_numbers,
+    least,
+    splat,
+    where,
+    with_lane,
+)
+from cloudfis._native.pyobjects import PyTuple, number_at, tuple_length
+from cloudfis._native.tables import part, size
+from cloudfis.engine.averages import virtual_cloud, weighted_average
+from cloudfis.engine.bands import band_centroid
+from cloudfis.engine.fire import FAINT, fire, fire_faint
+from cloudfis.engine.fuzzify import fill_offsets, fuzzify
+from cloudfis.engine.layout import (
+    AVERAGE,
+    BANDS,
+    NONE,
+    TWO_STRONGEST,
+    Plan,
+    Stage,
+    Work,
+    open_plan,
+    open_work,
+)
+from cloudfis.engine.sets import defuzzify_sets
+from cloudfis.model.operators import MAX, combine
+
+OWN_DEFAULTS = math.inf
+"""In place of a default for all outputs: each uses its own, and fails if it has none."""
+
+
+@inline
+def _is_finite(x: Lanes) -> Lanes:
+    return abs(x) < math.inf
+
+
+@routine
+def _conclude(plan: Plan, work: Work, stage: Stage, rows: int) -> Lanes:
+    """From the conclusions that fired to the output's value; NaN in rows that get none."""
+    first = stage.first_leaf
+    last = first + work.fired_counts[stage.output].value
+    strengths, owners = part(work.strengths, first, last), part(work.fired, first, last)
+    if stage.last_export > stage.first_export:
+        for index in range(last - first):
+            slot = plan.consequents[owners[index].consequent].export
+            if slot != NONE:
+                work.slots[slot] = combine(stage.aggregation, work.slots[slot], strengths[index])
+    if stage.merges:
+        heights, operator = work.heights, stage.aggregation
+        for at in range(stage.first_consequent, stage.last_consequent):
+            heights[at] = splat(0.0)
+        for index in range(last - first):
+            at = owners[index].consequent
+            if operator == MAX:
+                heights[at] = combine(MAX, heights[at], strengths[index])
+            else:
+                heights[at] = combine(operator, heights[at], strengths[index])
+        strengths = part(heights, stage.first_consequent, stage.last_consequent)
+        owners = part(plan.each_consequent, stage.first_consequent, stage.last_consequent)
+    if stage.method == AVERAGE:
+        return weighted_average(plan, work, stage, strengths, owners)
+    if stage.method == TWO_STRONGEST:
+        return virtual_cloud(plan, work, strengths, owners)
+    if stage.method == BANDS:
+        value = band_centroid(plan, work, stage)
+    else:
+        value = defuzzify_sets(plan, work, stage, strengths, owners, rows)
+    empty = ~_is_finite(value) & (lane_numbers() < rows)
+    if anywhere(empty):  # Singletons have no area, but they do have places.
+        value = where(empty, weighted_average(plan, work, stage, strengths, owners), value)
+    return value + stage.origin
+
+
+@routine
+def _run_block(plan: Plan, work: Work, rows: int, default: float) -> int:
+    """Fill the outputs in `work.values`; return the first lane that failed, or `NONE`."""
+    header, bounds = plan.header[0], NONE
+    failed = splat(0.0) > 0.0
+    for column in range(header.inputs):
+        failed = failed | ~_is_finite(work.columns[column])
+    for index in range(size(plan.stages)):
+        stage = plan.stages[index]
+        if stage.first_bound != bounds:
+            bounds = stage.first_bound
+            fuzzify(plan, work, bounds, rows)
+        if stage.needs_offsets:
+            fill_offsets(plan, work)
+        for slot in range(stage.first_export, stage.last_export):
+            work.slots[slot] = splat(0.0)
+        strongest = fire(plan, work, stage)
+        value = _conclude(plan, work, stage, rows)
+        if header.may_underflow and anywhere(strongest < FAINT):
+            fire_faint(plan, work, stage, strongest)
+            value = where(strongest < FAINT, _conclude(plan, work, stage, rows), value)
+        fallback = stage.default if default == OWN_DEFAULTS else default
+        if default == OWN_DEFAULTS and math.isnan(fallback):
+            failed = failed | ~_is_finite(value)
+        clipped = clamp(value, stage.clip_low, stage.clip_high)
+        work.values[header.columns + stage.output] = where(_is_finite(value), clipped, fallback)
+    failed = failed & (lane_numbers() < rows)
+    if not anywhere(failed):
+        return NONE
+    return -int(highest(where(failed, -lane_numbers(), -WIDTH)))
+
+
+@inline
+def _column(table: Matrix, row: int, rows: int, column: int) -> Lanes:
+    lanes = splat(table[row, column])  # Spare lanes repeat a row, so they wake no other rules.
+    for lane in range(1, WIDTH):
+        if lane < rows:
+            lanes = with_lane(lanes, lane, table[row + lane, column])
+    return lanes
+
+
+@entry
+def run_rows(
+    addresses: Integers,
+    rows_each: int,
+    first_row: int,
+    columns: Matrix,
+    deviates: Matrix,
+    outputs: MatrixOut,
+    default: float,
+) -> int:
+    """Fill `outputs`; return the first row that failed, or `NONE`.
+
+    `addresses` holds a plan and a work buffer for each system. Of the whole batch, in which these
+    rows start at `first_row`, each system in turn takes `rows_each`.
+    """
+    row = 0
+    while row < outputs.shape[0]:
+        system = (first_row + row) // rows_each
+        plan, work = open_plan(addresses[2 * system]), open_work(addresses[2 * system + 1])
+        end = int(least(outputs.shape[0], (system + 1) * rows_each - first_row))
+        while row < end:
+            rows = WIDTH if row + WIDTH <= end else end - row
+            for column in range(size(work.columns)):
+                work.columns[column] = _column(columns, row, rows, column)
+            for column in range(size(work.deviates) - 1):
+                work.deviates[column + 1] = _column(deviates, row, rows, column)
+            failure = _run_block(plan, work, rows, default)
+            for output in range(size(plan.stages)):
+                value = work.values[size(work.columns) + output]
+                for lane in range(WIDTH):
+                    if lane < rows:
+                        outputs[row + lane, output] = value[lane]
+            if failure != NONE:
+                return row + failure
+            row += rows
+    return NONE
+
+
+@python_entry
+def run_point(plan_address: int, work_address: int, arguments: PyTuple) -> float:
+    """The first output for a tuple of plain numbers, or NaN if anything is amiss."""
+    plan, work = open_plan(plan_address), open_work(work_address)
+    columns = size(work.columns)
+    if tuple_length(arguments) != columns or plan.header[0].inputs != columns:
+        return math.nan
+    for column in range(columns):
+        value = number_at(arguments, column)
+        if math.isnan(value):
+            return math.nan
+        work.columns[column] = splat(value)
+    if _run_block(plan, work, 1, OWN_DEFAULTS) != NONE:
+        return math.nan
+    return float(work.values[columns][0])

@@ -1,0 +1,134 @@
+"""Turns what users pass as inputs into rows that a batch can read a chunk at a time."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cloudfis._checks import FloatArray, float_array
+from cloudfis.engine.batch import Reader
+from cloudfis.errors import InputError, shown, unknown_name
+from cloudfis.model.names import find_name
+
+
+class Rows(NamedTuple):
+    """Input rows, and the shape that they had before being laid in a line."""
+
+    shape: tuple[int, ...]
+    read: Reader
+
+    @property
+    def length(self) -> int:
+        return math.prod(self.shape)
+
+    def repeated(self, longest_read: int) -> Reader:
+        """Reads the rows as if they followed each other without end."""
+        length, read = self.length, self.read
+        if 0 < length <= longest_read:
+            tiled = np.tile(read(0, length), (longest_read // length + 2, 1))
+            return lambda start, stop: tiled[start % length :][: stop - start]
+
+        def wrapped(start: int, stop: int) -> FloatArray:
+            start, stop = start % length, start % length + stop - start
+            if stop <= length:
+                return read(start, stop)
+            return np.concatenate([read(start, length), read(0, stop - length)])
+
+        return wrapped
+
+
+def in_order(
+    names: Sequence[str], positional: Sequence[Any], named: Mapping[str, Any]
+) -> list[Any]:
+    """One value for each input, from arguments given by position or by name."""
+    if len(positional) > len(names):
+        raise InputError(f"the inputs are {shown(list(names))}, but {len(positional)} values came")
+    values, known = dict(zip(names, positional, strict=False)), dict.fromkeys(names)
+    for word, value in named.items():
+        name = find_name(str(word), known)
+        if name is None:
+            raise InputError(unknown_name("input", word, names))
+        if name in values:
+            raise InputError(f"input {name!r} is given twice")
+        values[name] = value
+    missing = [name for name in names if name not in values]
+    if missing:
+        packed = len(positional) == 1 and np.shape(positional[0])[-1:] == (len(names),)
+        hint = "; pass one argument for each input, or use evaluate(X)" if packed else ""
+        raise InputError(f"no value for input {', '.join(map(repr, missing))}{hint}")
+    return [values[name] for name in names]
+
+
+def broadcast_rows(names: Sequence[str], values: Sequence[Any]) -> Rows:
+    """Rows from one number or array for each input."""
+    arrays = [_numeric(f"input {name!r}", value) for name, value in zip(names, values, strict=True)]
+    shape = arrays[0].shape
+    if any(array.shape != shape for array in arrays):
+        try:
+            arrays = list(np.broadcast_arrays(*arrays))
+        except ValueError:
+            shapes = ", ".join(f"{n}: {a.shape}" for n, a in zip(names, arrays, strict=True))
+            raise InputError(f"the inputs' shapes do not broadcast together ({shapes})") from None
+    lines = [a.reshape(-1) if a.ndim < 2 or a.flags.c_contiguous else a for a in arrays]
+
+    def read(start: int, stop: int) -> FloatArray:
+        block = np.empty((len(lines), stop - start))
+        for column, line in enumerate(lines):
+            block[column] = (line if line.ndim == 1 else line.flat)[start:stop]
+        return block.T
+
+    return Rows(arrays[0].shape, read)
+
+
+def table_rows(names: Sequence[str], table: Any) -> Rows:
+    """Rows from a `(rows, inputs)` array, one row, or anything with named columns."""
+    labels = _labels(table)
+    if labels is not None:
+        rows = broadcast_rows(names, [table[label] for label in _matching(names, labels)])
+        if len(rows.shape) > 1:
+            raise InputError(f"each input must be one column, not of shape {rows.shape}")
+        return rows
+    array = _numeric("the inputs", table)
+    if array.ndim < 2 and (len(names) == 1 or array.size in (0, len(names))):
+        array = array.reshape(-1, len(names))
+    if array.ndim != 2 or array.shape[1] != len(names):
+        raise InputError(
+            f"expected an array of shape (rows, {len(names)}) for the inputs {shown(list(names))}, "
+            f"not {array.shape}"
+        )
+    return Rows((len(array),), lambda start, stop: array[start:stop].astype(np.float64, copy=False))
+
+
+def _labels(table: Any) -> list[Any] | None:
+    if isinstance(table, np.ndarray):
+        return None if table.dtype.names is None else list(table.dtype.names)
+    if isinstance(table, Mapping):
+        return list(table)
+    labels = table.columns if hasattr(table, "columns") else getattr(table, "keys", tuple)()
+    # A DataFrame or Series that was never given names is read by position.
+    return list(labels) if any(isinstance(label, str) for label in labels[:1000]) else None
+
+
+def _matching(names: Sequence[str], labels: list[Any]) -> list[Any]:
+    columns = {str(label): label for label in labels}
+    found = []
+    for name in names:
+        label = find_name(name, columns)
+        if label is None:
+            raise InputError(
+                f"no value for input {name!r}: {unknown_name('column', name, columns)}"
+            )
+        if labels.count(columns[label]) > 1:
+            raise InputError(f"more than one column is named {label!r}")
+        found.append(columns[label])
+    return found
+
+
+def _numeric(what: str, values: Any) -> Any:
+    """An array of real numbers, left in its own type so that a large one is not copied."""
+    if type(values) is not np.ndarray and hasattr(values, "to_numpy"):
+        values = values.to_numpy()
+    if type(values) is np.ndarray and values.dtype.kind in "fiub":
+        return values
+    return float_array(what, values)

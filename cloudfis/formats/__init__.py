@@ -1,0 +1,1 @@
+"""Reading and writing systems and tables of data."""

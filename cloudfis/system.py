@@ -1,0 +1,357 @@
+"""`FuzzySystem`: the face over the model and the engine."""
+
+import functools
+import operator
+import threading
+from collections import namedtuple
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from cloudfis._checks import FloatArray, Seed, generator, number, whole_number
+from cloudfis.clouds import Cloud
+from cloudfis.clouds.backward import first_absolute_moment
+from cloudfis.clouds.generators import drop_count
+from cloudfis.engine import Batch, Program, all_deviate_keys, load_kernels, lower
+from cloudfis.engine.rows import Rows, broadcast_rows, in_order, table_rows
+from cloudfis.errors import InputError, ModelError, shown, unknown_name
+from cloudfis.model import Gaussian, Output, RuleBase, Variable
+from cloudfis.model.rule_base import Rules, variables_of
+from cloudfis.model.twins import clouds_of, drop_of
+
+if TYPE_CHECKING:
+    from cloudfis.insight import Explanation, Report
+
+Noise = Mapping[str, float | Gaussian | Cloud]
+
+
+class FuzzySystem(RuleBase):
+    """A rule base that can be called. It is immutable, picklable and safe to share between threads.
+
+    Make one with `mamdani`, `sugeno`, `tsukamoto` or `load`. To mix methods, call this class with
+    `Output` objects.
+
+    Examples
+    --------
+    >>> x, y = (Variable.uniform(name, (0, 10), ["low", "high"], he_ratio=0.1) for name in "xy")
+    >>> fis = mamdani([x], [y], "if x is low then y is high; if x is high then y is low")
+    >>> round(fis(5), 9)
+    5.0
+    """
+
+    def __call__(self, /, *values: Any, **named: Any) -> Any:
+        """The output for inputs given by position or by name; a named tuple if there are several.
+
+        Arrays broadcast. A `Gaussian` or `Cloud` in place of a number is a fuzzy input. Each
+        cloud term contributes its mean certainty, so nothing here is random.
+        """
+        point = self._point
+        value = point.run(point.ordered(values, named) if named else values)
+        if value == value:
+            return value if point.single else point.outputs()
+        return self._call_arrays(values, named)
+
+    def evaluate(
+        self, X: Any, *, default: float | None = None, noise: Noise | None = None
+    ) -> FloatArray:
+        """The outputs for many rows, as a `(rows, outputs)` array.
+
+        Parameters
+        ----------
+        X
+            A `(rows, inputs)` array, or a mapping or DataFrame with a column for each input.
+        default
+            The value wherever no rule fires, in place of an error or an output's own default.
+            May be NaN.
+        noise
+            Makes the named inputs fuzzy: a standard deviation, or a `Gaussian` or `Cloud` about 0.
+        """
+        rows = table_rows(self.input_names, X)
+        return self._batch(False, noise).stream(rows.length, rows.read, None, _fallback(default))
+
+    def sample(
+        self,
+        X: Any,
+        drops: int,
+        rng: Seed = None,
+        *,
+        default: float | None = None,
+        noise: Noise | None = None,
+    ) -> FloatArray:
+        """Drops of the output, as a `(drops, rows, outputs)` array.
+
+        Each draws one width for every cloud term. Rows and drops are independent, and a seed
+        gives the same numbers at any thread count. The other arguments are as in `evaluate`.
+        """
+        rows, batch = table_rows(self.input_names, X), self._batch(True, noise)
+        drops = drop_count(drops, rows.length * len(self.outputs))
+        seed = generator(rng).integers(2**32, size=4, dtype=np.uint32)
+
+        def draw(start: int, stop: int) -> FloatArray:
+            stream = np.random.SFC64(np.append(seed, np.uint32(start // batch.chunk)))
+            return np.random.Generator(stream).standard_normal((stop - start, batch.deviates))
+
+        read = rows.repeated(min(batch.chunk, drops * rows.length))
+        result = batch.stream(drops * rows.length, read, draw, _fallback(default), rows.length)
+        return result.reshape(drops, rows.length, len(self.outputs))
+
+    def cloud(self, point: Any, rng: Seed = None, *, drops: int = 2000) -> Any:
+        """The output at one point as a `Cloud`, fitted by moments to its drops."""
+        drops = whole_number("the number of drops", drops, least=2)
+        values = self.sample(self._one_row(point), drops, rng)[:, 0]
+        return self._result([Cloud(*first_absolute_moment(column)) for column in values.T])
+
+    def explain(self, point: Any) -> "Explanation":
+        """The memberships, the rules that fire and the output sets at one point. Print it."""
+        from cloudfis.insight import explain
+
+        return explain(self._program, self._one_row(point)[0])
+
+    def check(self) -> "Report":
+        """Gaps, conflicts, duplicates, unused terms and the reachable output range. Print it."""
+        from cloudfis.insight import check
+
+        return check(self._program)
+
+    def drop(self, rng: Seed = None) -> Self:
+        """One drop of the whole rule base: a classical system with a drawn width for each cloud."""
+        keys = all_deviate_keys(self)
+        deviates = dict(zip(keys, generator(rng).standard_normal(len(keys)).tolist(), strict=True))
+        return self._map_variables(lambda variable: drop_of(variable, deviates))
+
+    def classical(self) -> Self:
+        """The twin with `He` = 0 and no residual scatter."""
+        return self._map_variables(lambda variable: drop_of(variable, {}))
+
+    def with_clouds(self, he_ratio: float = 0.1) -> Self:
+        """The twin whose shapes are all clouds with `He = he_ratio * En`.
+
+        Each keeps its core and half-height points. That bends a triangle even at `He` = 0, so
+        measure the effect of `He` against `twin.classical()`.
+        """
+        ratio = number("he_ratio", he_ratio, least=0)
+        return self._map_variables(lambda variable: clouds_of(variable, ratio))
+
+    def with_options(self, **options: Any) -> Self:
+        """A copy in which every output has these options, such as `defuzzifier="bisector"`."""
+        return self.replace(outputs=[output.replace(**options) for output in self.outputs])
+
+    def program(self, *, drawn: bool = False) -> Program:
+        """The lowered form, for `cloudfis.engine.Batch`; with `drawn`, the one for drops."""
+        return self._drawn_program if drawn else self._program
+
+    @cached_property
+    def input_names(self) -> tuple[str, ...]:
+        """The inputs' names, in order."""
+        return tuple(variable.name for variable in self.inputs)
+
+    @cached_property
+    def output_names(self) -> tuple[str, ...]:
+        """The outputs' names, in order."""
+        return tuple(variable.name for variable in self.outputs)
+
+    def __repr__(self) -> str:
+        name = f" {self.name!r}" if self.name else ""
+        inputs, outputs = ", ".join(self.input_names), ", ".join(self.output_names)
+        return f"<FuzzySystem{name}: {inputs} -> {outputs}; {len(self.rules)} rules>"
+
+    def __str__(self) -> str:
+        from cloudfis.insight import summary
+
+        return str(summary(self))
+
+    def _repr_html_(self) -> str:
+        from cloudfis.insight import summary
+
+        return summary(self).html()
+
+    def __getstate__(self) -> dict[str, Any]:
+        cached = {
+            name
+            for name, member in vars(FuzzySystem).items()
+            if isinstance(member, cached_property)
+        }
+        return {name: value for name, value in vars(self).copy().items() if name not in cached}
+
+    @cached_property
+    def _program(self) -> Program:
+        return lower(self)
+
+    @cached_property
+    def _drawn_program(self) -> Program:
+        return lower(self, drawn=True)
+
+    @cached_property
+    def _point(self) -> "_PointRunner":
+        return _PointRunner(self._program)
+
+    @cached_property
+    def _batches(self) -> Callable[[bool, tuple[tuple[str, Cloud], ...]], Batch]:
+        @functools.lru_cache(maxsize=8)
+        def batch(drawn: bool, noise: tuple[tuple[str, Cloud], ...]) -> Batch:
+            return Batch(
+                [
+                    lower(self, drawn=drawn, noise=dict(noise))
+                    if noise
+                    else self.program(drawn=drawn)
+                ]
+            )
+
+        return batch
+
+    def _batch(self, drawn: bool, noise: Noise | None) -> Batch:
+        clouds = [(name, _noise_cloud(name, shape)) for name, shape in (noise or {}).items()]
+        for name, _ in clouds:
+            if name not in self.input_names:
+                raise InputError(unknown_name("input", name, self.input_names))
+        return self._batches(drawn, tuple(item for item in clouds if item[1].en or item[1].he))
+
+    def _call_arrays(self, positional: tuple[Any, ...], named: Mapping[str, Any]) -> Any:
+        if len(positional) == 1 and not named and isinstance(positional[0], Mapping):
+            named, positional = positional[0], positional[1:]
+        values, noise = in_order(self.input_names, positional, named), {}
+        for position, value in enumerate(values):
+            if isinstance(value, Gaussian | Cloud):
+                cloud = value if isinstance(value, Cloud) else Cloud(value.center, value.sigma)
+                values[position] = cloud.ex
+                noise[self.input_names[position]] = Cloud(0, cloud.en, cloud.he)
+        rows = broadcast_rows(self.input_names, values)
+        columns = self._batch(False, noise).stream(rows.length, rows.read).T
+        return self._result([c.reshape(rows.shape) if rows.shape else float(c[0]) for c in columns])
+
+    def _one_row(self, point: Any) -> FloatArray:
+        rows: Rows = table_rows(self.input_names, point)
+        if rows.length != 1:
+            raise InputError(
+                f"expected one point, with a value for each input, not {rows.length} rows"
+            )
+        return rows.read(0, 1)
+
+    def _result(self, values: list[Any]) -> Any:
+        return values[0] if len(values) == 1 else _outputs(self.output_names, values)
+
+    def _map_variables(self, change: Callable[[Any], Any]) -> Self:
+        return self.replace(
+            inputs=[*map(change, self.inputs)], outputs=[*map(change, self.outputs)]
+        )
+
+
+class _PointRunner(threading.local):
+    """The shortest way from a call's arguments to the kernel, with each thread's work buffer."""
+
+    def __init__(self, program: Program) -> None:
+        base, work = program.base, program.per_thread.work
+        self.run = functools.partial(load_kernels(), program.plan.address, work.address)
+        self.single = len(base.outputs) == 1
+        names = [variable.name for variable in base.inputs]
+        pick = operator.itemgetter(*names, names[0])  # The extra name makes it always give a tuple.
+        count, results = len(names), work["values"][-len(base.outputs) :, 0]
+        make = _outputs_type(tuple(output.name for output in base.outputs))._make
+
+        def ordered(values: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
+            try:
+                return pick(named)[:-1] if len(named) == count and not values else ()
+            except KeyError:
+                return ()
+
+        self.ordered = ordered
+        self.outputs: Callable[[], Any] = lambda: make(results.tolist())
+
+
+@functools.lru_cache(maxsize=256)
+def _outputs_type(names: tuple[str, ...]) -> Any:
+    class Outputs(namedtuple("Outputs", names, rename=True)):  # type: ignore[misc]
+        """A named tuple that also takes a name as an index, for names that are no identifiers."""
+
+        __slots__ = ()
+
+        def __getitem__(self, key: Any) -> Any:
+            if isinstance(key, str) and key not in names:
+                raise InputError(unknown_name("output", key, names))
+            return super().__getitem__(names.index(key) if isinstance(key, str) else key)
+
+        def __reduce__(self) -> tuple[Any, ...]:
+            return _outputs, (names, list(self))
+
+    return Outputs
+
+
+def _outputs(names: tuple[str, ...], values: list[Any]) -> Any:
+    return _outputs_type(names)._make(values)
+
+
+def _fallback(default: float | None) -> float | None:
+    if default is None or default != default:
+        return default
+    return number("the default", default, error=InputError)
+
+
+def _noise_cloud(name: str, shape: float | Gaussian | Cloud) -> Cloud:
+    if isinstance(shape, Gaussian):
+        shape = Cloud(shape.center, shape.sigma)
+    if not isinstance(shape, Cloud):
+        return Cloud(0, number(f"the noise of {name!r}", shape, least=0, error=InputError))
+    if shape.ex:
+        raise InputError(f"the noise of {name!r} must be centred on 0, not {shape.ex:g}")
+    return shape
+
+
+def mamdani(
+    inputs: Iterable[Variable], outputs: Iterable[Variable], rules: Rules, **options: Any
+) -> FuzzySystem:
+    """A system whose rules imply fuzzy sets: min, max and the centroid by default.
+
+    `options` are the fields of `Output` (`and_`, `or_`, `implication`, `aggregation`,
+    `defuzzifier`, `resolution`, `default`, `hold`, `clip`), and the system's `name` and
+    `composition`. `default` may map output names to values.
+    """
+    return _build("mamdani", inputs, outputs, rules, options)
+
+
+def sugeno(
+    inputs: Iterable[Variable], outputs: Iterable[Variable], rules: Rules, **options: Any
+) -> FuzzySystem:
+    """A system that averages its rules' values: numbers, clouds, `Linear` planes or formulas.
+
+    The defaults are product AND, probabilistic OR and the weighted average. Options are as in
+    `mamdani`.
+    """
+    return _build("sugeno", inputs, outputs, rules, options)
+
+
+def tsukamoto(
+    inputs: Iterable[Variable], outputs: Iterable[Variable], rules: Rules, **options: Any
+) -> FuzzySystem:
+    """A system that inverts each rule's monotone term at its strength, and averages the results.
+
+    Defaults are as in `sugeno`, and options as in `mamdani`.
+    """
+    return _build("tsukamoto", inputs, outputs, rules, options)
+
+
+def _build(
+    kind: str, inputs: Any, outputs: Any, rules: Rules, options: dict[str, Any]
+) -> FuzzySystem:
+    whole = {"composition": "min" if kind == "mamdani" else "product"}
+    whole |= {name: options.pop(name) for name in ("name", "composition") if name in options}
+    valid = [name for name in Output.__annotations__ if name != "kind"]
+    for name in options.keys() - valid:
+        raise ModelError(unknown_name("option", name, [*valid, "name", "composition"]))
+    variables = variables_of("outputs", outputs, Variable)
+    defaults = options.pop("default", None)
+    names = [variable.name for variable in variables]
+    if not isinstance(defaults, Mapping):
+        defaults = dict.fromkeys(names, defaults)
+    for name in defaults.keys() - names:
+        raise ModelError(f"default={shown(defaults)}: {unknown_name('output', name, names)}")
+    made = []
+    for variable in variables:
+        given = defaults.get(variable.name)
+        chosen = options if given is None else {**options, "default": given}
+        if isinstance(variable, Output) and variable.kind == kind:
+            made.append(variable.replace(**chosen))
+        else:
+            made.append(Output(variable.name, variable.range, variable.terms, kind=kind, **chosen))
+    return FuzzySystem(inputs, tuple(made), rules, **whole)  # type: ignore[arg-type]
