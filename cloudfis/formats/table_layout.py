@@ -1,0 +1,134 @@
+"""Finds the table in a CSV file: its separator, its header and its first line of data."""
+
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+from typing import NamedTuple
+
+from cloudfis.errors import FormatError, shown
+from cloudfis.formats.table_numbers import MISSING, looks_numeric
+
+_SAMPLE_ROWS = 200
+_SAMPLE_CHARACTERS = 2**20
+_SEPARATORS = "\t;,| "
+
+
+class Layout(NamedTuple):
+    """How to read a table. `names` is None if it has no header."""
+
+    separator: str
+    names: list[str] | None
+    width: int
+    skipped_lines: int
+
+
+class _Row(NamedTuple):
+    cells: list[str]
+    first_line: int
+    last_line: int
+
+    @property
+    def filled(self) -> int:
+        """How many cells hold something. The corner above row labels counts even if empty."""
+        return sum(map(bool, self.cells)) + (not self.cells[0] and all(self.cells[1:]))
+
+    @property
+    def numeric(self) -> set[int]:
+        return {index for index, cell in enumerate(self.cells) if looks_numeric(cell)}
+
+
+def find_layout(text: str) -> Layout:
+    """The layout that the first lines show. Titles, comments and a row of units are skipped."""
+    head = text[:_SAMPLE_CHARACTERS]
+    separator = _separator(head)
+    rows = _rows(head, separator)
+    if not rows:
+        raise FormatError("it holds no table")
+    numeric = [row.numeric for row in rows]
+    usual = Counter(map(len, numeric[::-1])).most_common(1)[0][0]
+    first = next(
+        (
+            index
+            for index, row in enumerate(rows)
+            if usual
+            and not row.cells[0].startswith("#")
+            and (len(numeric[index]) >= usual or len(numeric[index]) == sum(map(bool, row.cells)))
+        ),
+        len(rows),
+    )
+    above, data = rows[:first], rows[first:]
+    header = _header(above, data)
+    if header is None:
+        return Layout(separator, None, max(len(r.cells) for r in data), data[0].first_line - 1)
+    below = [row for row in rows if row.first_line > header.last_line]
+    skipped = header.last_line
+    if len(below) == len(data) + 1 and data and _holds_units(below[0], numeric[first:]):
+        skipped = below.pop(0).last_line
+    names = [header.cells[0].removeprefix("# "), *header.cells[1:]]
+    for row in below:
+        if any(row.cells[len(names) :]):
+            raise _mismatch(header, row, separator)
+    return Layout(separator, names, max(len(row.cells) for row in [header, *below]), skipped)
+
+
+def _rows(head: str, separator: str) -> list[_Row]:
+    lines = io.StringIO(head)
+    reader = csv.reader(
+        (" ".join(line.split()) for line in lines) if separator == " " else lines,
+        delimiter=separator,
+        skipinitialspace=True,
+    )
+    rows, start = [], 1
+    try:
+        for cells in islice(reader, _SAMPLE_ROWS * 10):
+            cells = [cell.strip() for cell in cells]
+            if separator == " " and cells[:1] == ["#"] and len(cells) > 1:
+                cells[:2] = [f"# {cells[1]}"]
+            if any(cells) and not cells[0].startswith(("sep=", "```")):
+                rows.append(_Row(cells, start, reader.line_num))
+            if len(rows) == _SAMPLE_ROWS:
+                break
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise FormatError(f"line {start} is not a row of a table: {error}") from None
+    return rows
+
+
+def _separator(head: str) -> str:
+    if declared := re.match(r'"?sep=([\t;,|])', head):
+        return declared[1]
+    for separator in filter(head.__contains__, _SEPARATORS):
+        rows = [row for row in _rows(head, separator) if not row.cells[0].startswith("#")]
+        split = [row for row in rows if len(row.cells) > 1]
+        if separator == " ":  # Spaces also part words and thousands, so they must part numbers.
+            split = [row for row in split if len(row.numeric) == len(row.cells)]
+        if split and (split[-1] is rows[-1] or len(split) > 2) and 2 * len(split) >= len(rows):
+            return separator
+    return ","
+
+
+def _header(above: list[_Row], data: list[_Row]) -> _Row | None:
+    """The first of the fullest rows above the data. Only the last comment may be one."""
+    plain = [row for row in above if not row.cells[0].startswith("#")]
+    header = max(plain + above[-1:], key=lambda row: row.filled, default=None)
+    if header is None or not data:
+        return header
+    if header not in plain and len(header.cells) != len(data[0].cells):
+        return None
+    return header
+
+
+def _holds_units(row: _Row, numeric: list[set[int]]) -> bool:
+    columns = set.intersection(*numeric)
+    units = [row.cells[column] for column in columns if column < len(row.cells)]
+    return len(units) > 1 and not row.numeric and not MISSING.issuperset(units)
+
+
+def _mismatch(header: _Row, row: _Row, separator: str) -> FormatError:
+    remedy = "; with decimal commas, separate columns by semicolons" * (separator == ",")
+    return FormatError(
+        f"line {row.first_line} has {len(row.cells)} cells, {shown(row.cells)}, but the header on "
+        f"line {header.first_line} has {len(header.cells)}. Give each column a name{remedy}"
+    )
