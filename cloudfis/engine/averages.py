@@ -30,7 +30,8 @@ def weighted_average(
     """The average, or sum, of the consequents' values; NaN in rows where none fired."""
     weighted, weights = splat(0.0), splat(0.0)
     for index in range(size(strengths)):
-        consequent, weight = plan.consequents[owners[index].consequent], strengths[index]
+        number, weight = owners[index].consequent, strengths[index]
+        consequent = plan.consequents[number]
         value = splat(consequent.center)
         if consequent.form == LINEAR:
             for column in range(consequent.last - consequent.first):
@@ -38,9 +39,10 @@ def weighted_average(
             if consequent.residual != NONE:
                 value += _widths(plan, work, consequent.residual)[0] * work.deviates[stage.scatter]
         elif consequent.form != CONSTANT:
-            value = _computed_value(plan, work, consequent, weight)
+            value = _computed_value(plan, work, stage, consequent, weight)
         elif consequent.shape != NONE:
             weight *= _importance(plan, work, stage, consequent)
+        work.conclusions[number] = value
         weighted += weight * value
         weights += weight
     return where(weights > 0.0, weighted / weights if stage.divides else weighted, math.nan)
@@ -61,14 +63,16 @@ def _importance(plan: Plan, work: Work, stage: Stage, consequent: Consequent) ->
 
 
 @routine
-def _computed_value(plan: Plan, work: Work, consequent: Consequent, strength: Lanes) -> Lanes:
+def _computed_value(
+    plan: Plan, work: Work, stage: Stage, consequent: Consequent, strength: Lanes
+) -> Lanes:
     """A consequent's value; zero in rows where it did not fire, and so need not be defined."""
     if consequent.form == FORMULA:
         value = run_formula(part(plan.numbers, consequent.first, consequent.last), work.values)
     elif consequent.form == COLUMN:
         value = work.columns[consequent.first]
     elif consequent.form == INVERSE:
-        shape, depth = plan.shapes[consequent.shape], work.shift[0] - log(strength)
+        shape, depth = plan.shapes[consequent.shape], work.shifts[stage.output] - log(strength)
         deviate = work.deviates[shape.deviate]
         value = level_point(shape, plan.numbers, depth, deviate, consequent.on_right != 0)
     else:  # A Y-conditional drop, on the side toward which the rule table slopes.
@@ -81,17 +85,20 @@ def _computed_value(plan: Plan, work: Work, consequent: Consequent, strength: La
 
 
 @routine
-def virtual_cloud(plan: Plan, work: Work, strengths: LaneSpan, owners: FiredSpan) -> Lanes:
+def virtual_cloud(
+    plan: Plan, work: Work, stage: Stage, strengths: LaneSpan, owners: FiredSpan
+) -> Lanes:
     """The centre of the Gaussian through the drops of the two strongest rules."""
     best, best_drop, second, second_drop = splat(0.0), splat(0.0), splat(0.0), splat(0.0)
     for index in range(size(strengths)):
-        strength = strengths[index]
-        drop = _computed_value(plan, work, plan.consequents[owners[index].consequent], strength)
+        number, strength = owners[index].consequent, strengths[index]
+        drop = _computed_value(plan, work, stage, plan.consequents[number], strength)
+        work.conclusions[number] = drop
         leads, follows = strength > best, strength > second
         second = where(leads, best, where(follows, strength, second))
         second_drop = where(leads, best_drop, where(follows, drop, second_drop))
         best, best_drop = where(leads, strength, best), where(leads, drop, best_drop)
-    near = sqrt(most(work.shift[0] - log(best), 0.0))
-    far = sqrt(most(work.shift[0] - log(second), 0.0))
+    near = sqrt(most(work.shifts[stage.output] - log(best), 0.0))
+    far = sqrt(most(work.shifts[stage.output] - log(second), 0.0))
     share = where(far > 0.0, near / (near + far), 0.5)
     return where(best > 0.0, best_drop + share * (second_drop - best_drop), math.nan)

@@ -68,7 +68,7 @@ def _walk(plan: Plan, work: Work, stage: Stage, slots: LaneSpan, and_: int, fain
 @routine
 def fire(plan: Plan, work: Work, stage: Stage) -> Lanes:
     """Fire a stage's rules, and return each row's greatest strength."""
-    work.shift[0] = splat(0.0)
+    work.shifts[stage.output] = splat(0.0)
     # The usual operators are passed as constants, so that each gets a loop of its own.
     if stage.and_ == MIN:
         return _walk(plan, work, stage, work.slots, MIN, False)
@@ -96,4 +96,4 @@ def fire_faint(plan: Plan, work: Work, stage: Stage, strongest: Lanes) -> None:
     for index in range(first, last):
         scaled = exp((shallowest - work.strengths[index]) - _RESCALED_DEPTH)
         work.strengths[index] = where(wanted, scaled, 0.0)
-    work.shift[0] = where(wanted, shallowest - _RESCALED_DEPTH, 0.0)
+    work.shifts[stage.output] = where(wanted, shallowest - _RESCALED_DEPTH, 0.0)

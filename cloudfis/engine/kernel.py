@@ -78,7 +78,7 @@ def _conclude(plan: Plan, work: Work, stage: Stage, rows: int) -> Lanes:
     if stage.method == AVERAGE:
         return weighted_average(plan, work, stage, strengths, owners)
     if stage.method == TWO_STRONGEST:
-        return virtual_cloud(plan, work, strengths, owners)
+        return virtual_cloud(plan, work, stage, strengths, owners)
     if stage.method == BANDS:
         value = band_centroid(plan, work, stage)
     else:
@@ -86,7 +86,8 @@ def _conclude(plan: Plan, work: Work, stage: Stage, rows: int) -> Lanes:
     empty = ~_is_finite(value) & (lane_numbers() < rows)
     if anywhere(empty):  # Singletons have no area, but they do have places.
         value = where(empty, weighted_average(plan, work, stage, strengths, owners), value)
-    return value + stage.origin
+    # Rounding would otherwise nudge a symmetric controller off its equilibrium.
+    return where(abs(value) < 1e-15 * stage.high, 0.0, value) + stage.origin
 
 
 @routine

@@ -94,13 +94,14 @@ class _Lowering:
             columns=self.columns,
             values=self.columns + len(base.outputs),
             deviates=self.deviates + 1,
-            shift=1,
+            shifts=len(base.outputs),
             faint_slots=tables.work["slots"],
             offsets=tables.length("terms"),
             strengths=len(leaves),
             fired=len(leaves),
             fired_counts=len(base.outputs),
             heights=consequents,
+            conclusions=consequents,
         )
         lengths = {name: tables.work[name] for name in WORK.dtypes}
         plan = PLAN.pack({**tables.rows, "numbers": tables.numbers.numbers()})

@@ -37,7 +37,7 @@ def defuzzify_sets(
             consequent = plan.consequents[owners[index].consequent]
             shape = plan.shapes[consequent.shape]
             if shape.kind == CLOUD and consequent.implication == MIN:
-                depth = work.shift[0] - log(strengths[index])
+                depth = work.shifts[stage.output] - log(strengths[index])
                 work.reaches[index] = distance_at(plan.numbers, shape.left_table, depth)
     result = splat(math.nan)
     for lane in range(rows):
@@ -51,7 +51,7 @@ def defuzzify_sets(
             ]
             active += item.height > 0.0
         if active > 0:
-            value = _defuzzify_row(plan, work, stage, active, work.shift[0][lane])
+            value = _defuzzify_row(plan, work, stage, active, work.shifts[stage.output][lane])
             result = with_lane(result, lane, value)
     return result
 

@@ -1,0 +1,173 @@
+"""Why a system gives the answer that it does at one point."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from cloudfis._checks import FloatArray
+from cloudfis.engine import Program, trace
+from cloudfis.errors import InputError, unknown_name
+from cloudfis.insight.sheet import Printable, Sheet, Table
+from cloudfis.model import Conclusion, Output, Rule, RuleBase, Term, Variable, geometry
+from cloudfis.model.operators import CODES, apply_operator, hedge_steps
+
+_BARS = " ▁▂▃▄▅▆▇█"
+
+
+class FiredRule(NamedTuple):
+    """One conclusion of a rule that fired."""
+
+    number: int
+    """The rule's place in the system, from 1."""
+    rule: Rule
+    conclusion: Conclusion
+    strength: float
+    share: float
+    """Its part of the total strength on its output."""
+    value: float | None
+    """The value that it puts into an average; None for an output that forms a set."""
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation(Printable):
+    """The working of one call. Print it for a table.
+
+    Attributes
+    ----------
+    inputs
+        Each input's value as the rules saw it, after saturation.
+    memberships
+        `memberships[input][term]`.
+    fired
+        The rules that fired, strongest first.
+    outputs
+        Each output's value; NaN if no rule fired and it has no default.
+    """
+
+    system: RuleBase
+    inputs: dict[str, float]
+    memberships: dict[str, dict[str, float]]
+    fired: tuple[FiredRule, ...]
+    outputs: dict[str, float]
+
+    def fired_on(self, output: str) -> list[FiredRule]:
+        """The fired rules that conclude on one output."""
+        return [fired for fired in self.fired if fired.conclusion.variable == output]
+
+    def output_set(
+        self, output: str | None = None, points: int = 501
+    ) -> tuple[FloatArray, FloatArray]:
+        """Places across an output's range, and its aggregated set there. The first by default."""
+        variable = self._set_output(output)
+        x = plotting_places(variable, points)
+        return x, self._aggregate(variable, x)
+
+    def implied_set(self, fired: FiredRule, x: FloatArray) -> FloatArray:
+        """What one rule adds to its output's set."""
+        output = self._set_output(fired.conclusion.variable)
+        degree = output.shape_of(fired.conclusion.term).membership(x)
+        for code, number in hedge_steps(fired.conclusion.hedges):
+            degree = apply_operator(code, degree, number)
+        implication = CODES[fired.rule.implication or output.implication]
+        return apply_operator(implication, fired.strength, degree)
+
+    def sheet(self) -> Sheet:
+        def listed(values: dict[str, float], digits: int = 6) -> str:
+            return ", ".join(f"{name} = {value:.{digits}g}" for name, value in values.items())
+
+        inputs = [
+            (
+                name,
+                f"{self.inputs[name]:.6g}",
+                listed({t: d for t, d in degrees.items() if d >= 5e-4}, 3) or "none above 0.0005",
+            )
+            for name, degrees in self.memberships.items()
+        ]
+        tables = [Table(("input", "value", "memberships"), inputs)]
+        for output in self.system.outputs:
+            fired = self.fired_on(output.name)
+            # Gaussians make every rule fire a little; those that barely count would bury the rest.
+            notable = [item for item in fired if item.share >= 1e-3 * fired[0].share]
+            rows = [
+                (
+                    str(item.number),
+                    f"{item.strength:.3g}",
+                    *[f"{item.value or 0:.6g}"] * (not output.forms_a_set),
+                    str(item.rule),
+                )
+                for item in notable
+            ]
+            headings = (
+                "#",
+                "strength",
+                *["gives"] * (not output.forms_a_set),
+                f"rule on {output.name}",
+            )
+            tables.append(Table(headings, rows, len(fired) - len(notable)))
+        outputs = [self._output_row(output) for output in self.system.outputs]
+        tables.append(Table(("output", "value", "by"), outputs))
+        return Sheet(f"At {listed(self.inputs)}: {listed(self.outputs)}", tables)
+
+    def _output_row(self, output: Output) -> tuple[str, str, str]:
+        value, how = self.outputs[output.name], output.defuzzifier
+        if not self.fired_on(output.name):
+            how = "no rule fires" + (
+                ", and there is no default" if math.isnan(value) else ": the default"
+            )
+        elif output.forms_a_set:
+            low, high = output.range
+            heights = self._aggregate(output, np.linspace(low, high, 41))
+            levels = np.round(heights / (heights.max() or 1) * (len(_BARS) - 1)).astype(int)
+            how += f" of {low:g} |{''.join(_BARS[level] for level in levels)}| {high:g}"
+        return output.name, f"{value:.6g}", how
+
+    def _aggregate(self, output: Output, x: FloatArray) -> FloatArray:
+        result, seen = np.zeros_like(x), set()
+        for fired in self.fired_on(output.name):
+            # Under max, a term's strongest rule hides its others.
+            key = fired.conclusion.term, fired.conclusion.hedges, fired.rule.implication
+            if output.aggregation != "max" or key not in seen:
+                result = apply_operator(
+                    CODES[output.aggregation], result, self.implied_set(fired, x)
+                )
+            seen.add(key)
+        return result
+
+    def _set_output(self, name: str | None) -> Output:
+        outputs = {output.name: output for output in self.system.outputs if output.forms_a_set}
+        if not outputs:
+            raise InputError("this system averages its rules, so it has no output set; see `fired`")
+        if name is not None and name not in outputs:
+            raise InputError(unknown_name("output that forms a set", name, outputs))
+        return outputs[name or next(iter(outputs))]
+
+
+def plotting_places(variable: Variable, points: int = 501) -> FloatArray:
+    """Even places across a range, and more at each term's corners, so that no peak is missed."""
+    low, high = variable.range
+    shapes = [term for term in variable.terms.values() if isinstance(term, Term)]
+    corners = np.array([x for term in shapes for x in geometry.corners(term, variable.range)])
+    beside = np.add.outer(corners, np.array([-1e-9, 0, 1e-9]) * (high - low))
+    return np.unique(np.clip(np.append(np.linspace(low, high, points), beside), low, high))
+
+
+def explain(program: Program, point: FloatArray) -> Explanation:
+    """Run one row and gather its working."""
+    base, working = program.base, trace(program, point)
+    degrees = iter(working.degrees)
+    fired = [
+        FiredRule(claim.rule_number + 1, claim.rule, claim.conclusion, strength, share, value)
+        for claim, strength, share, value in working.firings
+    ]
+    return Explanation(
+        base,
+        {variable.name: value for variable, value in zip(base.inputs, working.inputs, strict=True)},
+        {
+            variable.name: {term: next(degrees) for term in variable.terms}
+            for variable in base.inputs
+        },
+        tuple(sorted(fired, key=lambda item: (-item.strength, -item.share, item.number))),
+        {output.name: value for output, value in zip(base.outputs, working.outputs, strict=True)},
+    )
