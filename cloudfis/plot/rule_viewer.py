@@ -1,0 +1,140 @@
+"""The rule viewer: each fired rule's terms at one point, and the output that they make."""
+
+import math
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from cloudfis.insight import Explanation, FiredRule
+from cloudfis.insight.explanation import plotting_places
+from cloudfis.model import Output, Term, Variable
+from cloudfis.model.rules import propositions
+from cloudfis.plot.style import GRAY, axes, color, literal
+from cloudfis.system import FuzzySystem
+
+_INPUT, _OUTPUT = color(0), color(1)
+
+
+def rules(system: FuzzySystem, point: Any, *, most: int = 6, ax: Axes | None = None) -> Axes:
+    """A row for each of the `most` strongest rules at `point`, over the resulting output sets.
+
+    `ax` is the frame: the panels are its `child_axes`.
+    """
+    working = system.explain(point)
+    numbers = list(dict.fromkeys(fired.number for fired in working.fired))
+    shown, variables = numbers[:most], (*system.inputs, *system.outputs)
+    frame = axes(ax)
+    if ax is None:
+        frame.figure.set_size_inches(max(6, 1 + 2.2 * len(variables)), 1.9 + 0.85 * len(shown))  # type: ignore[union-attr]
+    frame.set_axis_off()
+    width, height = 1 / len(variables), 1 / (len(shown) + 1.3)
+
+    def panel(row: int, column: int, tall: float = 1.0) -> Axes:
+        box = (column * width, 1 - (row + tall) * height, 0.9 * width, (tall - 0.36) * height)
+        inset = frame.inset_axes(box)
+        inset.spines[["top", "right", "left"]].set_visible(False)
+        inset.set(yticks=[])
+        inset.tick_params(labelsize="x-small", labelbottom=row == len(shown))
+        return inset
+
+    for row, number in enumerate(shown):
+        fired = [item for item in working.fired if item.number == number]
+        for column, variable in enumerate(variables):
+            inset = panel(row, column)
+            if isinstance(variable, Output) and column >= len(system.inputs):
+                _conclusions(
+                    inset,
+                    working,
+                    variable,
+                    [f for f in fired if f.conclusion.variable == variable.name],
+                )
+            else:
+                parts = [
+                    p for p in propositions(fired[0].rule.condition) if p.variable == variable.name
+                ]
+                _terms(inset, working, variable, [part.term for part in parts if part.term])
+                inset.set_title(literal(", ".join(map(_phrase, parts))), fontsize="small", pad=2)
+            if column == 0:
+                inset.set_ylabel(
+                    f"rule {number}", rotation=0, ha="right", va="center", fontsize="small"
+                )
+    for column, variable in enumerate(variables):
+        inset = panel(len(shown), column, 1.3)
+        if isinstance(variable, Output) and column >= len(system.inputs):
+            _result(inset, working, variable)
+        else:
+            _terms(inset, working, variable, list(variable.terms), filled=False)
+            inset.set_xlabel(literal(f"{variable.name} = {working.inputs[variable.name]:.4g}"))
+    count = (
+        f"The {len(shown)} strongest of {len(numbers)} fired rules"
+        if numbers != shown
+        else "Fired rules"
+    )
+    frame.set_title(count if numbers else "No rule fires")
+    return frame
+
+
+def _phrase(part: Any) -> str:
+    return " ".join(
+        [*(h if isinstance(h, str) else f"pow({h:g})" for h in part.hedges), part.term or "any"]
+    )
+
+
+def _span(ax: Axes, variable: Variable, *values: float) -> None:
+    finite = [value for value in (*variable.range, *values) if math.isfinite(value)]
+    margin = 0.02 * (max(finite) - min(finite)) or 0.5
+    ax.set(xlim=(min(finite) - margin, max(finite) + margin), ylim=(0, 1.08))
+
+
+def _terms(
+    ax: Axes, working: Explanation, variable: Variable, names: list[str], filled: bool = True
+) -> None:
+    x, value = plotting_places(variable, 201), working.inputs[variable.name]
+    for name in names:
+        curve = variable.terms[name].membership(x)
+        ax.plot(x, curve, color=_INPUT, linewidth=1)
+        if filled:
+            level = working.memberships[variable.name][name]
+            ax.fill_between(x, curve.clip(max=level), color=_INPUT, alpha=0.3, linewidth=0)
+    ax.axvline(value, color="black", linewidth=1)
+    _span(ax, variable, value)
+
+
+def _conclusions(ax: Axes, working: Explanation, output: Output, fired: list[FiredRule]) -> None:
+    x = plotting_places(output, 201)
+    for item in fired:
+        term = output.shape_of(item.conclusion.term)
+        if isinstance(term, Term):
+            ax.plot(x, term.membership(x), color=_OUTPUT, linewidth=1)
+        if item.value is None:
+            ax.fill_between(x, working.implied_set(item, x), color=_OUTPUT, alpha=0.4, linewidth=0)
+    _stems(ax, working, output, fired)
+    title = ", ".join(f"{_phrase(item.conclusion)} at {item.strength:.2g}" for item in fired)
+    ax.set_title(literal(title), fontsize="small", pad=2)
+
+
+def _stems(ax: Axes, working: Explanation, output: Output, fired: list[FiredRule]) -> None:
+    for item in fired:
+        if item.value is not None:
+            ax.plot(
+                [item.value] * 2,
+                [0, item.strength],
+                "-o",
+                markevery=[1],
+                markersize=3,
+                color=_OUTPUT,
+            )
+    notable = (item.value for item in working.fired_on(output.name) if item.share > 1e-3)
+    _span(ax, output, *(value for value in notable if value is not None))
+
+
+def _result(ax: Axes, working: Explanation, output: Output) -> None:
+    value = working.outputs[output.name]
+    _stems(ax, working, output, working.fired_on(output.name)[:200])
+    if output.forms_a_set:
+        x, heights = working.output_set(output.name)
+        ax.fill_between(x, heights, color=_OUTPUT, alpha=0.6, linewidth=0)
+        ax.set_ylim(0, 1.08 * max(1, heights.max()))
+    ax.axvline(value, color="black", linewidth=2)
+    ax.set_xlabel(literal(f"{output.name} = {value:.4g}"))
+    ax.set_title(output.defuzzifier.replace("_", " "), fontsize="small", pad=2, color=GRAY)

@@ -1,0 +1,55 @@
+"""A variable's terms."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from cloudfis._checks import FloatArray
+from cloudfis.clouds import CloudShape
+from cloudfis.errors import InputError
+from cloudfis.insight.explanation import plotting_places
+from cloudfis.model import Term, Variable
+from cloudfis.plot.style import COLORS, axes, color, literal, tidy
+
+_MOST_LABELS = 24
+_DASHES = ("-", "--", ":", "-.")
+
+
+def variable(variable: Variable, *, ax: Axes | None = None) -> Axes:
+    """Each term's membership. A cloud shows its mean certainty, in a band from `En ± 3 He`."""
+    drawable = {n: t for n, t in variable.terms.items() if isinstance(t, Term | float)}
+    if not drawable:
+        raise InputError(f"the terms of {variable.name!r} have no shapes; try plot.surface")
+    ax, x = axes(ax), plotting_places(variable)
+    for index, (name, term) in enumerate(drawable.items()):
+        look = {
+            "color": color(index),
+            "label": literal(name),
+            "linestyle": _DASHES[index // len(COLORS) % len(_DASHES)],
+        }
+        if isinstance(term, float):
+            ax.plot([term, term], [0, 1], marker="o", markevery=[1], **look)  # type: ignore[arg-type]
+            continue
+        ax.plot(x, term.membership(x), **look)  # type: ignore[arg-type]
+        if isinstance(term, CloudShape) and any(flank.he for flank in term.flanks):
+            inner, outer = _envelopes(term, x)
+            ax.fill_between(x, inner, outer, color=color(index), alpha=0.18, linewidth=0)
+    ax.set(xlabel=literal(variable.name), ylabel="membership", ylim=(-0.02, 1.05))
+    ax.margins(x=0.02)
+    if len(drawable) <= _MOST_LABELS:
+        ax.legend(
+            loc="lower center",
+            bbox_to_anchor=(0.5, 1),
+            ncols=len(drawable) if sum(len(name) + 4 for name in drawable) < 70 else 4,
+            handlelength=1.4,
+            frameon=False,
+            columnspacing=1.2,
+        )
+    return tidy(ax)
+
+
+def _envelopes(cloud: CloudShape, x: FloatArray) -> list[FloatArray]:
+    curves = []
+    for deviations in (-3, 3):
+        flanks = (f._replace(en=max(f.en + deviations * f.he, 0), he=0) for f in cloud.flanks)
+        curves.append(np.asarray(cloud.with_flanks(*flanks).membership(x)))
+    return curves
