@@ -26,9 +26,7 @@ S_NORMS = {
     "bounded_sum": lambda a, b: np.minimum(a + b, 1),
     "drastic_sum": lambda a, b: np.where(a == 0, b, np.where(b == 0, a, 1.0)),
     "einstein_sum": lambda a, b: (a + b) / (1 + a * b),
-    "hamacher_sum": lambda a, b: np.where(
-        a * b == 1, 1, (a + b - 2 * a * b) / np.where(a * b == 1, 1, 1 - a * b)
-    ),
+    "hamacher_sum": lambda a, b: 1 - T_NORMS["hamacher_product"](1 - a, 1 - b),
     "nilpotent_maximum": lambda a, b: np.where(a + b < 1, np.maximum(a, b), 1.0),
 }
 HEDGES = {

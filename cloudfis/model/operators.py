@@ -121,7 +121,8 @@ def _combine_rare(operator: int, a: Lanes, b: Lanes) -> Lanes:
     if operator == EINSTEIN_SUM:
         return (a + b) / (1.0 + a * b)
     if operator == HAMACHER_SUM:
-        return where(high < 1.0, (a + b - 2.0 * a * b) / (1.0 - a * b), 1.0)
+        only_a, only_b = a * (1.0 - b), b * (1.0 - a)  # Grouped so that nothing cancels near 1.
+        return where(high < 1.0, (only_a + only_b) / (only_a + (1.0 - a)), 1.0)
     if operator == NILPOTENT_MAXIMUM:
         return where(a + b < 1.0, high, 1.0)
     if operator == EXTREMELY:
