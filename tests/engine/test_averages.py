@@ -249,9 +249,12 @@ def test_a_fuzzy_input_meets_a_term_at_the_sup_of_their_composition(given, term,
         defuzzifier="weighted_sum",
         composition=composition,
     )
-    places = np.r_[np.linspace(0, 10, 200_001), 3, 1.7, 4.6]
+    places = np.linspace(0, 10, 200_001)
     degrees = [reference.membership(shape, places) for shape in (given, term)]
-    assert system(given) == pytest.approx(reference.T_NORMS[composition](*degrees).max(), abs=3e-5)
+    expected = reference.T_NORMS[composition](*degrees).max()
+    if composition == "drastic_product":  # Only the two peaks count, and a grid blurs them.
+        expected = max(degrees[0][degrees[1].argmax()], degrees[1][degrees[0].argmax()])
+    assert system(given) == pytest.approx(expected, abs=3e-5)
 
 
 def test_noise_makes_a_whole_batch_fuzzy():
