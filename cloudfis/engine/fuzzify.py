@@ -20,7 +20,7 @@ from cloudfis._native.lanes import (
 from cloudfis._native.search import around_best, spaced
 from cloudfis._native.tables import size
 from cloudfis.engine.layout import ALWAYS, NONE, Plan, Work
-from cloudfis.model.operators import BOUNDED, MIN, NILPOTENT_MINIMUM, combine
+from cloudfis.model.operators import BOUNDED, DRASTIC, MIN, NILPOTENT_MINIMUM, combine
 from cloudfis.model.shapes import CLOUD, cloud_depth, grade
 
 # A fuzzy input value is searched between these multiples of its width.
@@ -95,7 +95,8 @@ def _climb(
         wanted = grade(plan.shapes[index], plan.numbers, x, splat(deviate))
         best = most(best, highest(combine(operator, given, wanted)))
         ceiling = combine(operator, splat(highest(given)), splat(highest(wanted)))
-        if ceiling[0] <= best * (1.0 + 1e-11):
+        # The drastic product needs one side at 1, which in such an interval means at an end.
+        if operator == DRASTIC or ceiling[0] <= best * (1.0 + 1e-11):
             break
         # Some t-norms are zero nearly everywhere, so steer by one that peaks in the same place.
         guide = given + wanted if operator == BOUNDED else given * wanted
