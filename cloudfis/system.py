@@ -2,7 +2,6 @@
 
 import functools
 import operator
-import threading
 from collections import namedtuple
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from cloudfis._checks import FloatArray, Seed, generator, number, whole_number
+from cloudfis._native.normals import standard_normals
 from cloudfis.clouds import Cloud
 from cloudfis.clouds.backward import first_absolute_moment
 from cloudfis.clouds.generators import drop_count
@@ -47,10 +47,14 @@ class FuzzySystem(RuleBase):
         Arrays broadcast. A `Gaussian` or `Cloud` in place of a number is a fuzzy input. Each
         cloud term contributes its mean certainty, so nothing here is random.
         """
-        point = self._point
-        value = point.run(point.ordered(values, named) if named else values)
+        run, space, count, pick, finish = self._shortcut
+        try:
+            ordered = values if not named else () if values or len(named) != count else pick(named)
+        except KeyError:
+            ordered = ()
+        value = run(space.address, ordered)
         if value == value:
-            return value if point.single else point.outputs()
+            return finish() if finish else value
         return self._call_arrays(values, named)
 
     def evaluate(
@@ -91,7 +95,7 @@ class FuzzySystem(RuleBase):
 
         def draw(start: int, stop: int) -> FloatArray:
             stream = np.random.SFC64(np.append(seed, np.uint32(start // batch.chunk)))
-            return np.random.Generator(stream).standard_normal((stop - start, batch.deviates))
+            return standard_normals(np.random.Generator(stream), stop - start, batch.deviates)
 
         read = rows.repeated(min(batch.chunk, drops * rows.length))
         result = batch.stream(drops * rows.length, read, draw, _fallback(default), rows.length)
@@ -184,8 +188,16 @@ class FuzzySystem(RuleBase):
         return lower(self, drawn=True)
 
     @cached_property
-    def _point(self) -> "_PointRunner":
-        return _PointRunner(self._program)
+    def _shortcut(self) -> tuple[Any, ...]:
+        """What a call with plain numbers needs, in a form that is quick to unpack."""
+        names, space = self.input_names, self._program.point_workspace()
+        pick = operator.itemgetter(*names) if len(names) > 1 else lambda named: (named[names[0]],)
+        make, count = _outputs_type(self.output_names)._make, len(self.outputs)
+
+        def finish() -> Any:
+            return make(space.results.tolist())
+
+        return load_kernels(), space, len(names), pick, finish if count > 1 else None
 
     @cached_property
     def _batches(self) -> Callable[[bool, tuple[tuple[str, Cloud], ...]], Batch]:
@@ -236,28 +248,6 @@ class FuzzySystem(RuleBase):
         return self.replace(
             inputs=[*map(change, self.inputs)], outputs=[*map(change, self.outputs)]
         )
-
-
-class _PointRunner(threading.local):
-    """The shortest way from a call's arguments to the kernel, with each thread's work buffer."""
-
-    def __init__(self, program: Program) -> None:
-        base, work = program.base, program.per_thread.work
-        self.run = functools.partial(load_kernels(), program.plan.address, work.address)
-        self.single = len(base.outputs) == 1
-        names = [variable.name for variable in base.inputs]
-        pick = operator.itemgetter(*names, names[0])  # The extra name makes it always give a tuple.
-        count, results = len(names), work["values"][-len(base.outputs) :, 0]
-        make = _outputs_type(tuple(output.name for output in base.outputs))._make
-
-        def ordered(values: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
-            try:
-                return pick(named)[:-1] if len(named) == count and not values else ()
-            except KeyError:
-                return ()
-
-        self.ordered = ordered
-        self.outputs: Callable[[], Any] = lambda: make(results.tolist())
 
 
 @functools.lru_cache(maxsize=256)

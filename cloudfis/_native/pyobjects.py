@@ -21,6 +21,22 @@ def _borrow(kind: Any, items: Any, context: Any) -> Any:
     return NativeValue(items)
 
 
+class _AddressType(types.Integer):
+    pass
+
+
+Address: TypeAlias = Annotated[Any, _AddressType("address", 64, True)]
+"""An int that is unboxed by the C API's direct route, not its general one."""
+register_model(_AddressType)(models.IntegerModel)
+
+
+@unbox(_AddressType)
+def _read_address(kind: Any, number: Any, context: Any) -> Any:
+    return NativeValue(
+        context.builder.ptrtoint(context.pyapi.long_as_voidptr(number), ir.IntType(64))
+    )
+
+
 @intrinsic
 def tuple_length(typing: Any, items: Any) -> Any:
     """`len(items)`."""

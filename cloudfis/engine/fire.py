@@ -38,29 +38,30 @@ def _walk(plan: Plan, work: Work, stage: Stage, slots: LaneSpan, and_: int, fain
             _combine_faint(step.operator, a, b) if faint else combine(step.operator, a, b)
         )
     strongest, count = splat(0.0), stage.first_leaf
-    work.path[0] = splat(1.0)
-    index, last_branch = stage.first_branch, stage.last_branch
-    while index < last_branch:
-        branch = plan.branches[index]
-        a, b = work.path[branch.depth], slots[branch.slot]
-        shared = _combine_faint(and_, a, b) if faint else combine(and_, a, b)
-        if not anywhere(shared > 0.0):
-            index = branch.after
-            continue
-        work.path[branch.depth + 1] = shared
+    work.queue[0].value, work.queue_degrees[0] = stage.root, splat(1.0)
+    visited, queued = 0, 1
+    while visited < queued:
+        branch, shared = plan.branches[work.queue[visited].value], work.queue_degrees[visited]
+        visited += 1
+        # Entries are always written, and kept only if they hold: no branch to mispredict.
+        for number in range(branch.first_branch, branch.last_branch):
+            factor = slots[plan.branches[number].slot]
+            degree = (
+                _combine_faint(and_, shared, factor) if faint else combine(and_, shared, factor)
+            )
+            work.queue[queued].value, work.queue_degrees[queued] = number, degree
+            queued += anywhere(degree > 0.0)
         for number in range(branch.first_leaf, branch.last_leaf):
             leaf = plan.leaves[number]
             if faint:
                 strength = _combine_faint(and_, shared, slots[leaf.slot])
             else:
                 strength = combine(and_, shared, slots[leaf.slot]) * leaf.weight
-            # Always written, and kept only if it fired: that spares an unpredictable branch.
             work.strengths[count] = strength
             fired = work.fired[count]
             fired.leaf, fired.consequent = number, leaf.consequent
             count += anywhere(strength > 0.0)
             strongest = most(strongest, strength)
-        index += 1
     work.fired_counts[stage.output].value = count - stage.first_leaf
     return strongest
 

@@ -23,7 +23,7 @@ from cloudfis._native.lanes import (
     where,
     with_lane,
 )
-from cloudfis._native.pyobjects import PyTuple, number_at, tuple_length
+from cloudfis._native.pyobjects import Address, PyTuple, number_at, tuple_length
 from cloudfis._native.tables import part, size
 from cloudfis.engine.averages import virtual_cloud, weighted_average
 from cloudfis.engine.bands import band_centroid
@@ -70,7 +70,8 @@ def _conclude(plan: Plan, work: Work, stage: Stage, rows: int) -> Lanes:
         for index in range(last - first):
             at = owners[index].consequent
             if operator == MAX:
-                heights[at] = combine(MAX, heights[at], strengths[index])
+                # Without the abs, LLVM makes this a masked store: several times slower on AMD.
+                heights[at] = abs(combine(MAX, heights[at], strengths[index]))
             else:
                 heights[at] = combine(operator, heights[at], strengths[index])
         strengths = part(heights, stage.first_consequent, stage.last_consequent)
@@ -170,9 +171,10 @@ def run_rows(
 
 
 @python_entry
-def run_point(plan_address: int, work_address: int, arguments: PyTuple) -> float:
+def run_point(address: Address, arguments: PyTuple) -> float:
     """The first output for a tuple of plain numbers, or NaN if anything is amiss."""
-    plan, work = open_plan(plan_address), open_work(work_address)
+    work = open_work(address)
+    plan = open_plan(work.plan_address[0].value)
     columns = size(work.columns)
     if tuple_length(arguments) != columns or plan.header[0].inputs != columns:
         return math.nan

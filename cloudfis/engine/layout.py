@@ -55,11 +55,11 @@ class Step(NamedTuple):
 
 
 class Branch(NamedTuple):
-    """A node, in preorder, of the tree in which rules share their leading AND factors."""
+    """A node of the tree in which rules share their leading AND factors."""
 
     slot: int
-    depth: int
-    after: int  # The first branch that is not below this one.
+    first_branch: int
+    last_branch: int
     first_leaf: int
     last_leaf: int
 
@@ -108,8 +108,7 @@ class Stage(NamedTuple):
     first_bound: int
     first_step: int
     last_step: int
-    first_branch: int
-    last_branch: int
+    root: int
     first_leaf: int
     first_consequent: int
     last_consequent: int
@@ -131,6 +130,7 @@ class Stage(NamedTuple):
     last: int = 0
     resolution: int = 0
     tolerance: float = 0.0
+    clips_plainly: int = 0  # Min implication and max aggregation, of terms that draw nothing.
     first_node: int = 0
     cached_nodes: int = 0
     first_sample: int = 0
@@ -201,6 +201,7 @@ PLAN = Layout(
     numbers=float,
 )
 WORK = Layout(
+    plan_address=Count,
     columns=Lanes,
     values=Lanes,  # The columns after saturation, then the outputs.
     deviates=Lanes,
@@ -208,7 +209,8 @@ WORK = Layout(
     slots=Lanes,
     faint_slots=Lanes,
     offsets=Lanes,
-    path=Lanes,
+    queue=Count,  # Branches that hold in some row, and their degrees.
+    queue_degrees=Lanes,
     strengths=Lanes,
     fired=Fired,
     fired_counts=Count,

@@ -1,6 +1,7 @@
 """Lowers a rule base to a `Program`: the packed plan that kernels run."""
 
 import math
+import sysconfig
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -21,9 +22,18 @@ from cloudfis.model.shapes import CLOUD, Shape
 from cloudfis.model.twins import DeviateKey, deviate_keys
 
 
-class _PerThread(threading.local):
-    def __init__(self, lengths: Mapping[str, int]) -> None:
-        self.work = WORK.allocate(lengths)
+class Workspace:
+    """A work buffer for a plan."""
+
+    def __init__(self, plan: Packed, lengths: Mapping[str, int]) -> None:
+        self.lengths, self.work = lengths, WORK.allocate(lengths)
+        self.work["plan_address"][0] = plan.address
+        self.address = self.work.address
+        self.results = self.work["values"][lengths["columns"] :, 0]
+
+
+class _PerThread(Workspace, threading.local):
+    pass
 
 
 @dataclass(frozen=True)
@@ -32,11 +42,19 @@ class Program:
 
     base: RuleBase
     plan: Packed
-    work_lengths: Mapping[str, int]
     deviates: int
     functions: tuple[Function, ...]
     claims: tuple[Claim, ...]  # One for each leaf.
-    per_thread: _PerThread
+    per_thread: Workspace
+
+    def point_workspace(self) -> Workspace:
+        """Where `run_point` may work from any thread.
+
+        It holds the GIL, so threads can share one buffer, unless results are read from it later.
+        """
+        if len(self.base.outputs) > 1 or sysconfig.get_config_var("Py_GIL_DISABLED"):
+            return self.per_thread
+        return Workspace(self.plan, self.per_thread.lengths)
 
 
 def all_deviate_keys(base: RuleBase) -> list[DeviateKey]:
@@ -91,6 +109,7 @@ class _Lowering:
         consequents = tables.length("consequents")
         tables.rows["each_consequent"] = [Fired(0, number) for number in range(consequents)]
         tables.work.update(
+            plan_address=1,
             columns=self.columns,
             values=self.columns + len(base.outputs),
             deviates=self.deviates + 1,
@@ -107,7 +126,7 @@ class _Lowering:
         plan = PLAN.pack({**tables.rows, "numbers": tables.numbers.numbers()})
         functions = tuple(self.functions.values())
         return Program(
-            base, plan, lengths, self.deviates, functions, tuple(leaves), _PerThread(lengths)
+            base, plan, self.deviates, functions, tuple(leaves), _PerThread(plan, lengths)
         )
 
     def _add_inputs(self) -> None:
@@ -176,7 +195,7 @@ class _Lowering:
         for number, name in enumerate(terms, first_consequent):
             if (output.name, name) in self.slots:
                 rows[number] = rows[number]._replace(export=self.slots[output.name, name])
-        first_step, first_branch, first_leaf = map(tables.length, ("steps", "branches", "leaves"))
+        first_step, root, first_leaf = map(tables.length, ("steps", "branches", "leaves"))
         leaves = RuleLowering(tables, self.slots, output).lower(claims, consequents)
         clips = output.clip or output.forms_a_set or output.defuzzifier in DROP_DEFUZZIFIERS
         stage = Stage(
@@ -186,8 +205,7 @@ class _Lowering:
             first_bound=self._outer_centers() if output.defuzzifier == "virtual_cloud" else 0,
             first_step=first_step,
             last_step=tables.length("steps"),
-            first_branch=first_branch,
-            last_branch=tables.length("branches"),
+            root=root,
             first_leaf=first_leaf,
             first_consequent=first_consequent,
             last_consequent=len(rows),

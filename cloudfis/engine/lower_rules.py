@@ -1,7 +1,7 @@
 """Lowers one output's rules to steps, and to a tree in which they share AND factors."""
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from cloudfis.engine.layout import ALWAYS, NONE, Branch, Step
 from cloudfis.engine.tables import Tables
@@ -18,6 +18,9 @@ class Claim(NamedTuple):
     conclusion: Conclusion
 
 
+_Node: TypeAlias = tuple[dict[int, "_Node"], list[tuple[tuple[int, int, float], Claim]]]
+
+
 class RuleLowering:
     """Fills the steps, branches and leaves of one stage."""
 
@@ -29,37 +32,25 @@ class RuleLowering:
 
     def lower(self, claims: list[Claim], consequents: list[int]) -> list[Claim]:
         """Add the rows, and return the claims in the order of their leaves."""
-        entries = []
-        for position, (_, rule, conclusion) in enumerate(claims):
-            factors, weight = self._factors(rule, conclusion)
-            entries.append((factors[:-1], factors[-1], position, weight))
-        entries.sort()
-        tables, leaves = self._tables, self._tables.rows["leaves"]
-        branches: list[list[int]] = []
-        first_branch = tables.length("branches")
-        path: list[list[int]] = []
-        previous: list[int] | None = None
-        for prefix, last_factor, position, weight in entries:
-            if prefix != previous:
-                slots, shared = [ALWAYS, *prefix], 0
-                while shared < min(len(path), len(slots)) and path[shared][0] == slots[shared]:
-                    shared += 1
-                for closed in path[shared:]:
-                    closed[2] = first_branch + len(branches)
-                opened = [
-                    [slots[d], d, 0, len(leaves), len(leaves)] for d in range(shared, len(slots))
-                ]
-                path[shared:] = opened
-                branches += opened
-                previous = prefix
-                tables.need(len(slots) + 1, "path")
-            leaves.append((last_factor, consequents[position], weight))
-            path[-1][4] = len(leaves)
-        for closed in path:
-            closed[2] = first_branch + len(branches)
-        tables.need(1, "path")
-        tables.rows["branches"] += [Branch(*branch) for branch in branches]
-        return [claims[entry[2]] for entry in entries]
+        tree: _Node = ({}, [])
+        for claim, consequent in zip(claims, consequents, strict=True):
+            (*shared, last), weight = self._factors(claim.rule, claim.conclusion)
+            node = tree
+            for slot in shared:
+                node = node[0].get(slot) or node[0].setdefault(slot, ({}, []))
+            node[1].append(((last, consequent, weight), claim))
+        branches, leaves = self._tables.rows["branches"], self._tables.rows["leaves"]
+        root, queue, ordered = len(branches), [(ALWAYS, tree)], []
+        for slot, (children, ends) in queue:  # Breadth first, so that siblings lie together.
+            below = root + len(queue)
+            branches.append(
+                Branch(slot, below, below + len(children), len(leaves), len(leaves) + len(ends))
+            )
+            queue += children.items()
+            leaves += [leaf for leaf, _ in ends]
+            ordered += [claim for _, claim in ends]
+        self._tables.need(len(queue), "queue", "queue_degrees")
+        return ordered
 
     def _factors(self, rule: Rule, conclusion: Conclusion) -> tuple[list[int], float]:
         """The slots whose AND is the rule's degree, and the weight left to multiply it by."""

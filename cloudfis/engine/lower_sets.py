@@ -21,7 +21,7 @@ _HALVINGS_CACHED = 9
 _MOST_SAMPLES_CACHED = 2**17
 # Bounds on a piece's error estimate, as a share of the whole area. The estimate is cautious:
 # these give 1e-9 and 1e-5 of the range.
-_EXACT_TOLERANCE, _GENERAL_TOLERANCE = 1e-9, 8e-6
+_EXACT_TOLERANCE, _GENERAL_TOLERANCE = 2e-9, 1e-5
 
 
 class _Implied(NamedTuple):
@@ -58,6 +58,8 @@ def lower_set(
     fields = {
         "statistic": SET_DEFUZZIFIERS.index(output.defuzzifier),
         "merges": merges,
+        "clips_plainly": output.aggregation == "max"
+        and all(item.implication == "min" and not item.shape.deviate for item in implied),
         "origin": origin,
         "low": low,
         "high": high,

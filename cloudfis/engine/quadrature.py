@@ -9,7 +9,7 @@ from numpy.polynomial import legendre
 
 from cloudfis._native.compiler import inline, routine
 from cloudfis._native.lanemath import clamp
-from cloudfis._native.lanes import WIDTH, Lanes, lane_numbers, least, splat, total, where
+from cloudfis._native.lanes import WIDTH, Lanes, lane_numbers, least, most, splat, total, where
 from cloudfis._native.tables import floats, load_lanes, size
 from cloudfis.engine.layout import NONE, Plan, Stage, Work
 from cloudfis.model.operators import combine
@@ -50,6 +50,11 @@ def output_set(plan: Plan, work: Work, stage: Stage, active: int, x: Lanes, node
             work.samples[row + consequent] = _term_at(plan, consequent, x, 0.0)
         work.node_is_cached[stage.first_node + node].value = 1
     result = splat(0.0)
+    if cached and stage.clips_plainly:  # The usual operators, with no choices inside the loop.
+        for index in range(active):
+            item = work.active[index]
+            result = most(result, least(work.samples[row + item.consequent], item.height))
+        return result
     for index in range(active):
         item = work.active[index]
         if cached and item.deviate == 0.0:

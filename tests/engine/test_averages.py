@@ -253,7 +253,8 @@ def test_a_fuzzy_input_meets_a_term_at_the_sup_of_their_composition(given, term,
     degrees = [reference.membership(shape, places) for shape in (given, term)]
     expected = reference.T_NORMS[composition](*degrees).max()
     if composition == "drastic_product":  # Only the two peaks count, and a grid blurs them.
-        expected = max(degrees[0][degrees[1].argmax()], degrees[1][degrees[0].argmax()])
+        value = getattr(given, "ex", 1.7)
+        expected = max(reference.membership(given, 3), reference.membership(term, value))
     assert system(given) == pytest.approx(expected, abs=3e-5)
 
 

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 from cloudfis._native.compiler import VectorOut, entry
 from cloudfis._native.lanemath import exp, log
 from cloudfis._native.lanes import WIDTH
+from cloudfis._native.normals import standard_normals
 from cloudfis._native.tables import floats, load_lanes, store_lanes
 from cloudfis._native.threads import first_result
 
@@ -42,3 +44,11 @@ def test_threads_run_every_task_and_report_the_earliest_result():
 def test_an_exception_in_any_thread_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         first_result(lambda number: None if 1 / (number - 77) else 0, 10**9)
+
+
+def test_normals_are_independent_and_normal():
+    values = standard_normals(np.random.default_rng(0), 20_001, 16)
+    assert stats.kstest(values.ravel(), "norm").pvalue > 0.01
+    assert stats.kurtosis(values.ravel()) == pytest.approx(0, abs=0.03)
+    for moment in (values, values**2):
+        np.testing.assert_allclose(np.corrcoef(moment.T), np.eye(16), atol=0.03)
