@@ -1,1 +1,24 @@
-"""Reading and writing systems and tables of data."""
+"""Reading and writing systems and tables of data. Names load on first use."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cloudfis.formats.c_header import CTable, c_table
+    from cloudfis.formats.dispatch import dumps, load, loads, save
+    from cloudfis.formats.scikit_fuzzy import from_skfuzzy, to_skfuzzy
+
+__all__ = ["CTable", "c_table", "dumps", "from_skfuzzy", "load", "loads", "save", "to_skfuzzy"]
+
+_HOMES = {
+    "c_header": ("CTable", "c_table"),
+    "dispatch": ("dumps", "load", "loads", "save"),
+    "scikit_fuzzy": ("from_skfuzzy", "to_skfuzzy"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"{__name__}.{home}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

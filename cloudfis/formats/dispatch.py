@@ -1,0 +1,91 @@
+"""`load` and `save`, which pick a format by a file's suffix."""
+
+import importlib
+from pathlib import Path
+from typing import Any
+
+from cloudfis import limits
+from cloudfis.errors import FormatError, shown, unknown_name
+from cloudfis.formats.faults import located
+from cloudfis.formats.files import PathLike, plain_lines, read_text, write_atomic
+from cloudfis.system import FuzzySystem
+
+_READERS = {".toml": "native", ".fis": "fis_read", ".fll": "fll_read", ".fcl": "fcl_read"}
+_WRITERS = {".toml": "native", ".fis": "fis_write", ".fll": "fll_write", ".fcl": "fcl_write"}
+_ALIASES = {".t2fis": ".fis"}  # So that the refusal can say what the file is.
+
+
+def load(path: PathLike, format: str | None = None) -> FuzzySystem:
+    """The system in a `.toml`, `.fis`, `.fll` or `.fcl` file, in any encoding.
+
+    `format`, such as `"fis"`, overrides the suffix. A fault is a `FormatError` that names the
+    line and the cause.
+    """
+    suffix = _suffix(path, format)
+    with located(str(path)):
+        _module(_READERS, _ALIASES.get(suffix, suffix))
+    text = read_text(path)
+    with located(str(path)):
+        return loads(text, suffix)
+
+
+def loads(text: str, format: str = "toml") -> FuzzySystem:
+    """The system in the text of a file.
+
+    Examples
+    --------
+    >>> loads('''
+    ... format = 1
+    ... rules = "if x is low then y is high"
+    ... inputs = [{ name = "x", range = [0, 1], terms = ["low", "high"] }]
+    ... outputs = [{ name = "y", range = [0, 1], terms = ["low", "high"] }]
+    ... ''')
+    <FuzzySystem: x -> y; 1 rules>
+    """
+    if not isinstance(text, str):
+        raise FormatError(f"expected the text of a file, not {shown(text)}")
+    limits.FILE_BYTES.check(len(text))
+    if not text.strip():
+        raise FormatError("the file is empty")
+    suffix = _suffix("", format)
+    system: FuzzySystem = _module(_READERS, _ALIASES.get(suffix, suffix)).read(plain_lines(text))
+    return system
+
+
+def save(system: FuzzySystem, path: PathLike, format: str | None = None) -> None:
+    """Write a system atomically, in the format that the suffix or `format` names.
+
+    `.toml` holds every system that has no callable, exactly. The other formats give the same
+    answers inside the input ranges, or refuse and name what they cannot hold.
+    """
+    write_atomic(path, dumps(system, _suffix(path, format)))
+
+
+def dumps(system: FuzzySystem, format: str = "toml") -> str:
+    """The text that `save` would write."""
+    if not isinstance(system, FuzzySystem):
+        raise FormatError(f"expected a FuzzySystem to save, not {shown(system)}")
+    suffix = _suffix("", format)
+    if suffix == ".h":
+        raise FormatError("a C header needs a tolerance: use cloudfis.formats.c_table")
+    with located(f"cannot write {suffix}"):
+        text: str = _module(_WRITERS, suffix).write(system)
+        try:
+            limits.FILE_BYTES.check(len(text.encode()))  # Or it could not be loaded again.
+        except UnicodeError:
+            raise FormatError(f"the name {system.name!a} is not valid text") from None
+    return text
+
+
+def _suffix(path: PathLike, format: str | None) -> str:
+    try:
+        suffix = Path(path).suffix
+    except TypeError:
+        raise FormatError(f"expected a file's path, not {shown(path)}") from None
+    return (suffix if format is None else f".{str(format).lstrip('.')}").lower()
+
+
+def _module(modules: dict[str, str], suffix: str) -> Any:
+    if suffix not in modules:
+        raise FormatError(unknown_name("file format", suffix, modules))
+    return importlib.import_module(f"{__package__}.{modules[suffix]}")

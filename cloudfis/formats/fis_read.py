@@ -1,0 +1,306 @@
+"""Reads `.fis` files, as MATLAB, Octave and fuzzylite write them."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from cloudfis import limits
+from cloudfis._checks import number
+from cloudfis.errors import FormatError, shown
+from cloudfis.formats import foreign_terms as foreign
+from cloudfis.formats.draft import (
+    Declared,
+    Operators,
+    assemble,
+    hedging_strength,
+    require_enabled,
+    switch,
+    unused_name,
+)
+from cloudfis.formats.faults import located
+from cloudfis.formats.foreign_terms import exactly, look_up, numbers
+from cloudfis.formats.vocabulary import (
+    ANY_CODE,
+    FIS_WORDS,
+    FUZZYLITE_FIS_SHAPES,
+    FUZZYLITE_HEDGE_CODES,
+)
+from cloudfis.model import And, Conclusion, Formula, Is, Not, Or, Ramp, Rule, Variable
+from cloudfis.model.operators import Hedge
+from cloudfis.system import FuzzySystem
+
+_HEADING = re.compile(r"\[\s*(system|input|output|rules)\s*+\d*\s*\]\s*(?:[%#].*)?", re.IGNORECASE)
+_TERM = re.compile(r"""['"]?(.*?)['"]?\s?:\s*['"]?(\w+)['"]?\s*,\s*\[([^\]]*)\](.*)""")
+_RULE = re.compile(r"([^():]*)(?:\(([^()]*)\)\s*)?:([^%#]*)(?:[%#].*)?")
+_BY_FUZZYLITE = re.compile(r"^[ \t]*(?:[%#].*(?:with|for) fuzzylite|version *= *6)", re.I | re.M)
+_TYPE_2 = re.compile(r"^[ \t]*(?:TypeRed\w*Method|MF\d+[UL])[ \t]*=", re.I | re.M)
+_TYPE_2_FAULT = (
+    "this is an interval type-2 system, and cloudfis runs type-1 systems and clouds; "
+    "in MATLAB, convertToType1 gives a file that it reads"
+)
+_OTHER_SHAPES = ("constant", "linear", "function", "discretemf", "linsmf", "linzmf", "binarymf")
+_SHAPES = {name: name for name in (*FUZZYLITE_FIS_SHAPES, *_OTHER_SHAPES)}
+_TYPES = {name: name for name in ("mamdani", "sugeno", "tsukamoto", "hybrid", "larsen")}
+_TYPES |= {"takagi-sugeno": "sugeno", "inverse tsukamoto": "tsukamoto", "unknown": "hybrid"}
+_METHODS = {
+    "AndMethod": FIS_WORDS.t_norms,
+    "OrMethod": FIS_WORDS.s_norms,
+    "ImpMethod": FIS_WORDS.t_norms,
+    "AggMethod": FIS_WORDS.s_norms,
+    "DefuzzMethod": FIS_WORDS.defuzzifiers,
+    "Type": _TYPES,
+}
+_COUNTS = ("NumInputs", "NumOutputs")
+_IGNORED = ("Version", "NumRules", "DisableStructuralChecks")
+_SYSTEM_KEYS = {key: key for key in ("Name", *_METHODS, *_COUNTS, *_IGNORED)}
+_VARIABLE_KEYS = {
+    key: key for key in ("Name", "Range", "NumMFs", "Enabled", "Default", "LockRange")
+} | {"LockPrevious": "hold", "LockValid": "hold"}
+
+
+class _Section(NamedTuple):
+    kind: str
+    line: int
+    lines: list[tuple[int, str]]
+
+
+def read(text: str) -> FuzzySystem:
+    """The system in the text of a `.fis` file."""
+    if marker := _TYPE_2.search(text):
+        raise FormatError(f"line {text.count(chr(10), 0, marker.start()) + 1}: {_TYPE_2_FAULT}")
+    sections = _sections(text)
+    counts = {kind: len(sections[kind.lower()]) for kind in ("Input", "Output")}
+    settings = _settings(sections["system"][0], counts)
+    names: set[str] = set()
+    inputs, outputs = (
+        [
+            _variable(section, index, counts["Input"], names)
+            for index, section in enumerate(group, 1)
+        ]
+        for group in (sections["input"], sections["output"])
+    )
+    for declared in outputs:
+        declared.options |= _method(declared, settings)
+    made = [declared.input() for declared in inputs], [declared.output() for declared in outputs]
+    reader = _RuleReader(*made, fuzzylite=bool(_BY_FUZZYLITE.search(text)))
+    lines = [line for section in sections["rules"] for line in section.lines]
+    limits.RULES.check(len(lines))
+    rules = []
+    for line, content in lines:
+        with located(line):
+            rules += reader.read(content)
+    sugeno = settings.get("Type") == "sugeno"
+    operators = Operators(
+        settings.get("AndMethod", "product" if sugeno else "min"),
+        settings.get("OrMethod", "probabilistic_sum" if sugeno else "max"),
+        settings.get("ImpMethod", "min"),
+    )
+    return assemble(settings.get("Name", ""), *made, [(operators, rules)])
+
+
+def _sections(text: str) -> dict[str, list[_Section]]:
+    sections: dict[str, list[_Section]] = {k: [] for k in ("system", "input", "output", "rules")}
+    current = None
+    for line, content in enumerate(map(str.strip, text.split("\n")), 1):
+        if not content or content.startswith(("%", "#", "//")):
+            continue
+        if content[0] == "[" and (heading := _HEADING.fullmatch(content)):
+            current = _Section(heading[1].lower(), line, [])
+            sections[current.kind].append(current)
+        elif current is None or content[0] == "[":
+            raise FormatError(
+                f"line {line}: expected [System], [Input1], [Output1] or [Rules], "
+                f"not {shown(content)}"
+            )
+        else:
+            current.lines.append((line, content))
+    for kind, found in sections.items():
+        if not found:
+            raise FormatError(f"it has no [{kind.title()}] section; is the file cut short?")
+    for extra in sections["system"][1:]:
+        raise FormatError(f"line {extra.line}: a second [System] starts; keep one in a file")
+    limits.VARIABLES.check(len(sections["input"]) + len(sections["output"]))
+    return sections
+
+
+def _pair(content: str) -> tuple[str, str]:
+    key, equals, value = content.partition("=")
+    if not equals:
+        raise FormatError(f"expected Key=value, not {shown(content)}")
+    return key.strip(), value.strip()
+
+
+def _text(value: str) -> str:
+    """A value without its quotes, of which the last may be missing, or its comment."""
+    if value[:1] not in ("'", '"'):
+        return re.split("[%#]", value)[0].strip()
+    closed = re.fullmatch(rf".(.*?){value[0]}\s*+;?\s*+(?:[%#].*)?", value)
+    return closed[1] if closed else value[1:]
+
+
+def _settings(section: _Section, counts: dict[str, int]) -> dict[str, str]:
+    settings = {}
+    for line, content in section.lines:
+        with located(line):
+            key, value = _pair(content)
+            key, value = look_up("key", key, _SYSTEM_KEYS), _text(value)
+            if key in _METHODS and value:
+                settings[key] = look_up(key, value.strip(), _METHODS[key])
+            elif key == "Name":
+                settings[key] = value
+            elif key in _COUNTS and exactly(1, key, value)[0] > counts[key[3:-1]]:
+                raise FormatError(f"{key} is {value}, but only {counts[key[3:-1]]} follow")
+    return settings
+
+
+def _method(output: Declared, settings: dict[str, str]) -> dict[str, str]:
+    """In a weighted average every rule counts, whatever AggMethod says."""
+    kind, defuzzifier = settings.get("Type", "hybrid"), settings.get("DefuzzMethod", "")
+    if defuzzifier.startswith("weighted") and (kind != "hybrid" or output.has_values):
+        return {"defuzzifier": defuzzifier, "kind": kind}
+    if kind in ("sugeno", "tsukamoto") or (output.terms and output.has_values and kind == "hybrid"):
+        return {"defuzzifier": "weighted_average", "kind": kind}
+    if defuzzifier.startswith("weighted"):
+        raise FormatError(
+            f"line {output.line}: the file does not say how to defuzzify the shapes of "
+            f"{output.name!r}; save this hybrid system as .fll"
+        )
+    return {"defuzzifier": defuzzifier, "aggregation": settings.get("AggMethod", "max")}
+
+
+def _variable(section: _Section, position: int, inputs: int, names: set[str]) -> Declared:
+    declared, promised = Declared(section.line), 0.0
+    for line, content in section.lines:
+        with located(line):
+            key, value = _pair(content)
+            if re.fullmatch(r"MF\s*\d+", key, re.IGNORECASE):
+                declared.add_term(line, *_term(value, inputs))
+                continue
+            key, value = look_up("key", key, _VARIABLE_KEYS), _text(value)
+            if key == "Name":
+                declared.name = value
+            elif key == "Range":
+                declared.range = exactly(2, key, value.strip("[];"))
+            elif key == "NumMFs":
+                promised = exactly(1, key, value)[0]
+            elif key == "Default":
+                declared.set_default(exactly(1, key, value)[0])
+            elif key == "LockRange":
+                declared.locked = switch(value)
+            elif key == "hold":
+                declared.options[key] = switch(value)
+            else:
+                require_enabled(value)
+    name = declared.name if declared.name.strip() else f"{section.kind}{position}"
+    declared.name = unused_name(name, names, position)
+    names.add(declared.name)
+    with located(section.line):
+        if declared.range is None:
+            raise FormatError(f"{declared.name!r} has no Range")
+        if promised > len(declared.terms):  # A lost line would shift the terms that rules name.
+            raise FormatError(f"NumMFs is {promised:g}, but only {len(declared.terms)} follow")
+    return declared
+
+
+def _term(value: str, inputs: int) -> tuple[str, Any]:
+    match = _TERM.fullmatch(value) if value.count(":") < 100 else None
+    if match is None:
+        raise FormatError(f"expected 'name':'shape',[parameters], not {shown(value)}")
+    name, word, parameters, rest = match.groups()
+    if "[" in _text(rest):
+        raise FormatError(_TYPE_2_FAULT)
+    shape = look_up("shape", word, _SHAPES)
+    if shape == "function":
+        return name, Formula(parameters.strip())
+    values = numbers(parameters)
+    if shape in FUZZYLITE_FIS_SHAPES:
+        return name, foreign.spelled_shape(shape, FUZZYLITE_FIS_SHAPES[shape], values)
+    if shape == "linear":
+        return name, foreign.linear(values, inputs)
+    if shape == "discretemf":
+        return name, foreign.line_shape(foreign.paired(values))
+    if len(values) < (needed := 1 if shape == "constant" else 2):
+        raise FormatError(f"{shape} takes {needed} number(s), not {shown(parameters)}")
+    if shape == "constant":
+        return name, number("a constant", values[0])
+    low, high = values[:2]
+    if shape == "binarymf":
+        return name, foreign.step(low, high > low)
+    if low > high:
+        raise FormatError(f"{shape} takes its smaller number first, not {shown(parameters)}")
+    if low == high:
+        return name, foreign.step(low, shape == "linsmf")
+    return name, Ramp(low, high) if shape == "linsmf" else Ramp(high, low)
+
+
+class _RuleReader:
+    """Reads `1 -2 0, 3 (0.5) : 1`: a term's number for each variable, a weight, AND or OR."""
+
+    def __init__(
+        self, inputs: Sequence[Variable], outputs: Sequence[Variable], fuzzylite: bool
+    ) -> None:
+        self._variables = [*inputs, *outputs]
+        self._terms = [list(variable.terms) for variable in self._variables]
+        self._known: list[dict[str, Any]] = [{} for _ in self._variables]
+        self._inputs, self._fuzzylite = len(inputs), fuzzylite
+
+    def read(self, content: str) -> list[Rule]:
+        """The rule on a line, unless it concludes nothing."""
+        match = _RULE.fullmatch(content)
+        if match is None:
+            raise FormatError(f"expected a rule such as '1 2, 1 (1) : 1', not {shown(content)}")
+        codes = match[1].replace(",", " ").split()
+        before = len(match[1].partition(",")[0].split()) if match[1].count(",") == 1 else None
+        if len(codes) != len(self._variables) or before not in (None, self._inputs):
+            raise FormatError(
+                f"the rule {shown(content)} needs {self._inputs} number(s) before its comma "
+                f"and {len(self._variables) - self._inputs} after it"
+            )
+        parts = [
+            known[code] if code in known else self._part(column, code)
+            for column, (code, known) in enumerate(zip(codes, self._known, strict=True))
+        ]
+        conditions = tuple(filter(None, parts[: self._inputs]))
+        conclusions = tuple(filter(None, parts[self._inputs :]))
+        weight = 1.0 if match[2] in ("1", None) else exactly(1, "a weight", match[2])[0]
+        (connection,) = exactly(1, "a rule's connection", match[3])
+        if connection not in (1, 2):
+            raise FormatError(f"a rule ends in 1 for AND or 2 for OR, not in {connection:g}")
+        if not conclusions:
+            return []
+        if not conditions:
+            raise FormatError(f"the rule {shown(content)} has no condition")
+        joined = And(conditions) if connection == 1 else Or(conditions)
+        weight = number("a rule's weight", weight, least=0)
+        rule = Rule(joined if len(conditions) > 1 else conditions[0], conclusions, weight)
+        return [hedging_strength(rule) if self._fuzzylite else rule]
+
+    def _part(self, column: int, code: str) -> Any:
+        variable, terms = self._variables[column], self._terms[column]
+        value = number("a term's number", exactly(1, "a term's number", code)[0])
+        position, hundredths = divmod(round(abs(value) * 100), 100)
+        if position > len(terms):
+            raise FormatError(f"{variable.name!r} has {len(terms)} terms, so no term {code}")
+        part: Any = None
+        negation = ("not",) if value < 0 else ()
+        if position:
+            term, hedges = terms[position - 1], self._hedges(hundredths, code)
+            if column >= self._inputs:
+                part = Conclusion(variable.name, term, negation + hedges)
+            elif negation and any(name.lower().startswith("not ") for name in terms):
+                part = Not(Is(variable.name, term, hedges))  # The hedge would read as a name.
+            else:
+                part = Is(variable.name, term, negation + hedges)
+        elif hundredths == ANY_CODE and column < self._inputs:
+            part = Is(variable.name, None, negation)
+        elif hundredths:
+            raise FormatError(f"{code} puts a hedge on no term")
+        self._known[column][code] = part
+        return part
+
+    def _hedges(self, hundredths: int, code: str) -> tuple[Hedge, ...]:
+        if not hundredths or not self._fuzzylite:
+            return (hundredths / 10,) if hundredths else ()
+        if hundredths not in FUZZYLITE_HEDGE_CODES:
+            raise FormatError(f"the fraction of {code} is none of fuzzylite's hedges; use .fll")
+        return FUZZYLITE_HEDGE_CODES[hundredths]

@@ -1,0 +1,164 @@
+"""Builds terms from the numbers and formulas in other tools' files."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+from typing import Any, TypeVar
+
+from cloudfis import model
+from cloudfis.errors import FormatError, shown, unknown_name
+from cloudfis.formats.vocabulary import FUZZYLITE_SHAPES, Spelling
+from cloudfis.model.formula import rename_in_formula
+from cloudfis.model.geometry import outline_shape
+from cloudfis.model.names import find_name
+
+Value = TypeVar("Value")
+Point = tuple[float, float]
+
+_SIGNLESS = ("sigma", "left_sigma", "right_sigma", "width")
+_FUZZYLITE_NAMES = {
+    name: name
+    for name in (*FUZZYLITE_SHAPES, "Constant", "Linear", "Function", "Discrete", "Binary")
+}
+
+
+def look_up(what: str, word: str, known: Mapping[str, Value]) -> Value:
+    """What a word means, in any letter case."""
+    name = find_name(word, known)
+    if name is None:
+        raise FormatError(unknown_name(what, word, known))
+    return known[name]
+
+
+def numbers(text: str) -> list[float]:
+    """The numbers in some text, parted by spaces or by commas."""
+    if "," in text and re.search(r"\d,\d", text) and re.search(r"\d\s+[-+.\d]", text):
+        raise FormatError(f"{shown(text)} seems to have decimal commas; write decimal points")
+    values = []
+    for word in text.replace(",", " ").replace("−", "-").split():
+        try:
+            values.append(float(word))
+        except ValueError:
+            raise FormatError(f"expected a number, not {shown(word)}") from None
+    return values
+
+
+def exactly(count: int, what: str, text: str) -> list[float]:
+    """Just so many numbers."""
+    values = numbers(text)
+    if len(values) != count:
+        raise FormatError(f"{what} takes {count} number(s), not {shown(text)}")
+    return values
+
+
+def spelled_shape(name: str, spelling: Spelling, values: Sequence[float]) -> Any:
+    """The shape that has the first of these values as its parameters."""
+    if len(values) < len(spelling.order):
+        raise FormatError(f"{name} takes {' '.join(spelling.order)}, not {shown(list(values))}")
+    given = dict(zip(spelling.order, values, strict=False))
+    # Training can leave a width negative, and the other tools' formulas ignore its sign.
+    given |= {field: abs(given[field]) for field in _SIGNLESS if field in given}
+    if spelling.kind is model.Bell and -math.inf < given["slope"] < 0:
+        return model.Curve(
+            "1 / (1 + abs((x - {center}) / {width}) ^ (2 * {slope}))".format(**given)
+        )
+    return spelling.kind(**given)
+
+
+def paired(values: Sequence[float]) -> list[Point]:
+    """Points from `x y x y...`."""
+    if len(values) % 2:
+        raise FormatError(f"points come in pairs, but there are {len(values)} numbers")
+    return list(zip(values[::2], values[1::2], strict=True))
+
+
+def line_shape(points: Sequence[Point]) -> Any:
+    """The triangle, trapezoid or ramp that these points draw, or else a `Points` term."""
+    checked = model.Points(tuple(points))
+    kept = list(checked.points)
+    while len(kept) > 2 and kept[-1][1] == kept[-2][1]:
+        kept.pop()
+    start = next((i for i, (a, b) in enumerate(pairwise(kept)) if a[1] != b[1]), 0)
+    xs, heights = zip(*kept[start:], strict=True)
+    if heights in ((0, 1), (1, 0)) and xs[0] < xs[1]:
+        return model.Ramp(*(xs if heights[1] else xs[::-1]))
+    if heights == (0, 1, 0):
+        return model.Triangle(*xs)
+    return model.Trapezoid(*xs) if heights == (0, 1, 1, 0) else checked
+
+
+def step(edge: float, rising: bool) -> model.Rectangle:
+    """1 from `edge` on, in one direction."""
+    return model.Rectangle(edge, math.inf) if rising else model.Rectangle(-math.inf, edge)
+
+
+def linear(values: Sequence[float], inputs: int) -> model.Linear:
+    """A plane from a coefficient for each input, and then its constant, if it has one."""
+    if len(values) < inputs or any(values[inputs + 1 :]):
+        raise FormatError(
+            f"a linear term takes {inputs} coefficient(s) and a constant, not {shown(values)}"
+        )
+    return model.Linear(values[:inputs], values[inputs] if len(values) > inputs else 0.0)
+
+
+def as_membership(term: Any, variable: str) -> Any:
+    """A term where a membership is needed: a constant is then a level, and a formula a curve."""
+    if isinstance(term, float):
+        return model.Points(((0.0, term),))
+    if isinstance(term, model.Formula):
+        return model.Curve(rename_in_formula(term.text, lambda n: "x" if n == variable else n))
+    if isinstance(term, model.Linear):
+        raise FormatError("a linear term fits only an output that takes a weighted average or sum")
+    return term
+
+
+def fuzzylite_term(text: str, inputs: int) -> Any:
+    """A term such as `Triangle 0 5 10`. One more number than the shape needs is its height."""
+    word, rest = [*text.split(None, 1), "", ""][:2]
+    name = look_up("shape", word, _FUZZYLITE_NAMES)
+    if name == "Function":
+        return model.Formula(rest.strip())
+    if name == "Constant":
+        return exactly(1, name, rest)[0]
+    values = numbers(rest)
+    if name == "Linear":
+        return linear(values, inputs)
+    if name == "Discrete":
+        count = len(values) // 2 * 2
+        shape = line_shape(paired(values[:count]))
+    elif name == "Binary":
+        count, (start, direction) = 2, exactly(2, name, " ".join(rest.split()[:2]))
+        shape = step(start, direction > start)
+    else:
+        count = len(FUZZYLITE_SHAPES[name].order)
+        shape = spelled_shape(name, FUZZYLITE_SHAPES[name], values)
+    if len(values) > count + 1:
+        raise FormatError(f"{name} takes {count} numbers and a height, not {shown(rest)}")
+    return shape if values[count:] in ([], [1]) else model.Scaled(shape, values[count])
+
+
+def extent(terms: Iterable[Any]) -> tuple[float, float]:
+    """The range that jFuzzyLogic takes when a file gives none: what the terms span."""
+    places = [place for term in terms for place in _ends(term) if math.isfinite(place)]
+    return min(places, default=0.0), max(places, default=0.0)
+
+
+def _ends(term: Any) -> Sequence[float]:
+    if isinstance(term, float):
+        return [term]
+    if isinstance(term, model.Scaled):
+        return _ends(term.term)
+    if isinstance(term, model.Linear | model.Formula | model.Curve):
+        return []
+    shape = outline_shape(term)
+    if isinstance(term, model.Sigmoid | model.SigmoidDifference | model.SigmoidProduct):
+        sides = [(shape.a, shape.left), (shape.d, shape.right)]
+        return [center + way * 9 / slope for center, slope in sides if slope for way in (-1, 1)]
+    if isinstance(term, model.Gaussian | model.GaussianProduct):
+        reach = 4.0
+    elif isinstance(term, model.Bell | model.Concave | model.Spike):
+        reach = 999 ** (1 / max(shape.power, 0.1))  # Where a bell has fallen to 0.001.
+    else:
+        return shape[1:5]
+    return [shape.b - reach * shape.left, shape.b, shape.c, shape.c + reach * shape.right]
