@@ -167,8 +167,7 @@ def _meaning(condition: Condition) -> Hashable:
         if isinstance(part, Is):
             return Is(part.variable, part.term, ("not", *part.hedges))
         return "Not", _meaning(part)
-    parts = frozenset(map(_meaning, condition.parts))
-    return next(iter(parts)) if len(condition.parts) == 1 else (type(condition).__name__, parts)
+    return type(condition).__name__, frozenset(map(_meaning, condition.parts))
 
 
 def _reachable(

@@ -21,8 +21,9 @@ _GRAMMAR = rf"""
 ?comparison: sum | sum COMPARE sum -> infix
 ?sum: product | sum (PLUS | MINUS) product -> infix
 ?product: signed | product TIMES signed -> infix
-?signed: power | (PLUS | MINUS | PREFIX) signed -> prefix
-?power: atom | atom POWER signed -> infix
+?signed: power | (PLUS | MINUS) signed -> prefix
+?power: tight | tight POWER signed -> infix
+?tight: atom | PREFIX tight -> prefix
 ?atom: NUMBER -> number
      | (NAME | QUOTED) -> name
      | NAME "(" either ("," either)* ")" -> call

@@ -134,16 +134,18 @@ class _RuleChecker:
         """The rule with its numbers and operator names in their standard form."""
         try:
             self._outputs_read = set()
-            self._check_condition(rule.condition, 0)
+            condition = self._checked_condition(rule.condition, 0)
             if not isinstance(rule.conclusions, tuple) or not rule.conclusions:
                 raise RuleError("its conclusions must be a tuple of one or more")
             for conclusion in rule.conclusions:
                 self._check_conclusion(conclusion)
             weight = number("its weight", rule.weight, least=0)
-            if type(rule.weight) is float and not (rule.and_ or rule.or_ or rule.implication):
+            standard = type(rule.weight) is float and condition is rule.condition
+            if standard and not (rule.and_ or rule.or_ or rule.implication):
                 return rule
             return dataclasses.replace(
                 rule,
+                condition=condition,
                 weight=weight,
                 and_=rule.and_ and t_norm("AND operator", rule.and_),
                 or_=rule.or_ and s_norm("OR operator", rule.or_),
@@ -152,23 +154,26 @@ class _RuleChecker:
         except CloudFISError as error:
             raise type(error)(f"rule {index}: {error}") from None
 
-    def _check_condition(self, condition: Any, depth: int) -> None:
+    def _checked_condition(self, condition: Any, depth: int) -> Any:
+        """The condition itself or, if it wraps a lone part anywhere, a copy that does not."""
         if isinstance(condition, Is):
             self._check_names("variable", condition, self._variables)
             if condition.variable in self._outputs and condition.term is not None:
                 self._outputs_read.add(condition.variable)
-            return
+            return condition
         limits.NESTING.check(depth)
         if isinstance(condition, Not):
-            self._check_condition(condition.part, depth + 1)
-            return
+            part = self._checked_condition(condition.part, depth + 1)
+            return condition if part is condition.part else Not(part)
         parts = condition.parts if isinstance(condition, And | Or | Joint) else None
         if not isinstance(parts, tuple) or not parts:
             raise RuleError(f"{shown(condition)} is not a condition with a tuple of parts")
         if isinstance(condition, Joint) and not all(isinstance(part, Is) for part in parts):
             raise RuleError("a Joint takes only Is parts")
-        for part in parts:
-            self._check_condition(part, depth + 1)
+        checked = tuple([self._checked_condition(part, depth + 1) for part in parts])
+        if len(parts) == 1:
+            return checked[0]
+        return condition if checked == parts else type(condition)(checked)
 
     def _check_conclusion(self, conclusion: Conclusion) -> None:
         if not isinstance(conclusion, Conclusion) or conclusion.term is None:
@@ -183,6 +188,8 @@ class _RuleChecker:
             raise RuleError(unknown_name(what, part.variable, known))
         if part.term is not None and part.term not in variable.terms:
             raise RuleError(unknown_name(f"term of {variable.name!r}:", part.term, variable.terms))
+        if part.term is None and find_name(ANY, variable.terms):
+            raise RuleError(f"'{part}' reads like a term of {variable.name!r}; rename that term")
         if part.hedges != ():
             _check_hedges(part.hedges, part.term or ANY, variable.terms)
 

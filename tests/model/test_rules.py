@@ -162,6 +162,13 @@ def test_mangled_rules_work_or_raise_our_error(edits):
         assert 0 <= cf.mamdani([A, B], [Y], " ".join(words))(0.3, 0.6) <= 1
 
 
+def test_built_rules_take_the_form_that_their_text_reads_back_as():
+    lone = Rule(Not(And((Or((Is("a", "low"),)),))), (Conclusion("y", "low"),), 1)
+    assert list(cf.mamdani([A], [Y], lone).rules) == read("if not a is low then y is low")
+    with pytest.raises(RuleError, match="reads like a term"):
+        cf.mamdani([A.with_terms({"Any": A["low"]})], [Y], Rule(Is("a", None), lone.conclusions))
+
+
 def test_outputs_cannot_depend_on_themselves():
     with pytest.raises(cf.CloudFISError, match="circle"):
         cf.mamdani([A], [B, Y], "if b is low then y is low; if y is low then b is low")

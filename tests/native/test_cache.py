@@ -1,0 +1,79 @@
+"""The disk cache, tried on a small kernel that spans two files."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+CALLEE = """
+from cloudfis._native.compiler import inline, routine
+SCALE = 2.0
+@inline
+def scaled(x):
+    return SCALE * x
+@routine
+def shifted(x: float) -> float:
+    return x + 1.0
+"""
+CALLER = """
+from callee import scaled, shifted
+from cloudfis._native.compiler import entry
+@entry
+def kernel(x: float) -> float:
+    return shifted(scaled(x))
+print(kernel(10.0), "loaded" if kernel.dispatcher.stats.cache_hits else "compiled")
+"""
+
+
+@pytest.fixture
+def start(tmp_path):
+    (tmp_path / "callee.py").write_text(CALLEE)
+    (tmp_path / "caller.py").write_text(CALLER)
+    environment = {k: v for k, v in os.environ.items() if k != "NUMBA_CACHE_DIR"}
+    environment["PYTHONPATH"] = str(Path(__file__).parents[2])
+
+    def start(stderr=None, **extra):
+        command = [sys.executable, "-B", "caller.py"]
+        return subprocess.Popen(
+            command,
+            cwd=tmp_path,
+            env=environment | extra,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            text=True,
+        )
+
+    return start
+
+
+def output(process):
+    return process.communicate(timeout=120)[0].strip()
+
+
+def test_processes_may_compile_at_once_and_no_edit_leaves_a_stale_kernel(start, tmp_path):
+    racing = [start(), start()]
+    assert [output(process).split()[0] for process in racing] == ["21.0", "21.0"]
+    assert output(start()) == "21.0 loaded"
+    (tmp_path / "callee.py").write_text(CALLEE.replace("2.0", "3.0").replace("1.0", "5.0"))
+    assert output(start()) == "35.0 compiled"
+
+
+def test_it_runs_when_no_folder_can_hold_the_cache(start, tmp_path):
+    # A file in the folder's place stops even the superuser from writing there.
+    blocked = tmp_path / "__pycache__"
+    blocked.touch()
+    assert output(start(HOME=str(blocked), XDG_CACHE_HOME=str(blocked))) == "21.0 compiled"
+
+
+@pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs a pseudo-terminal")
+def test_compiling_is_announced_once_on_a_terminal(start):
+    screen, terminal = os.openpty()
+    assert [output(start(stderr=terminal)) for _ in range(2)] == ["21.0 compiled", "21.0 loaded"]
+    os.write(terminal, b"end")
+    notice, end = os.read(screen, 10_000).decode().splitlines()
+    assert "compiling" in notice
+    assert end == "end"
+    os.close(screen)
+    os.close(terminal)

@@ -1,0 +1,89 @@
+"""Threads, processes, interruption and memory."""
+
+import _thread
+import multiprocessing
+import threading
+import tracemalloc
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from numba.core import event
+
+import cloudfis as cf
+from cloudfis.model.output import DEFUZZIFIERS
+from tests.random_systems import random_mamdani
+from tests.workloads import STANDARD, random_rows
+
+
+def test_threads_share_one_system():
+    single = STANDARD["bell49"]()
+    (y,) = single.outputs
+    double = single.replace(
+        outputs=[y, y.replace(name="z")], rules=[single.rules, "if x0 is t3 then z is t1"]
+    )
+    x = random_rows(single, 3000)
+    expected = double.evaluate(x)
+
+    def work(start):
+        rows = x[start::6].tolist()
+        calls = [single(*row) for row in rows], [double(*row) for row in rows]
+        return *calls, double.evaluate(x)
+
+    with ThreadPoolExecutor(6) as pool:
+        for start, (first, both, batch) in enumerate(pool.map(work, range(6))):
+            assert np.array_equal(first, expected[start::6, 0])
+            assert np.array_equal(both, expected[start::6])
+            assert np.array_equal(batch, expected)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods()[:2])
+def test_child_processes_run_threaded_batches(method):
+    system = STANDARD["gauss49"]().with_clouds()
+    x = random_rows(system, 5000)
+    expected = system.sample(x, 2, 0)  # Starts the threads that a forked child lacks.
+    with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as pool:
+        assert np.array_equal(pool.submit(system.sample, x, 2, 0).result(120), expected)
+
+
+def test_ctrl_c_stops_a_long_batch_and_leaves_the_system_usable():
+    system = STANDARD["bell49"]()
+    value = system(0.2, 0.3)
+    hours_of_work = np.broadcast_to(0.1, 10**8), cf.Cloud(0.3, 0.1, 0.01)
+    threading.Timer(0.3, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        system(*hours_of_work)
+    assert system(np.full(5000, 0.2), 0.3)[-1] == value
+
+
+def peak_bytes(call):
+    tracemalloc.start()
+    try:
+        result = call()
+        return tracemalloc.get_traced_memory()[1] - getattr(result, "nbytes", 0)
+    finally:
+        tracemalloc.stop()
+
+
+def test_batches_and_calls_need_little_memory_beyond_their_result():
+    system = STANDARD["tsk49"]().with_clouds()
+    x = random_rows(system, 2_000_000).astype(np.float32)
+    system.sample(x[:9], 2), system(0, 0), system.evaluate(x[:9])
+    assert peak_bytes(lambda: system.evaluate(x)) < 8e6
+    assert peak_bytes(lambda: system.sample(x[:10_000], 200)) < 8e6
+    assert (
+        peak_bytes(lambda: sum(system(i / 5e4, 1) + system(x0=0.1, x1=i) for i in range(20_000)))
+        < 1e4
+    )
+
+
+def test_a_new_rule_base_compiles_nothing():
+    STANDARD["tipper"]()(1, 2)
+    with event.install_recorder("numba:compile") as compilations:
+        for seed, defuzzifier in enumerate(DEFUZZIFIERS):
+            system = random_mamdani(
+                np.random.default_rng(seed), "curved+cloud", defuzzifier=defuzzifier, default=0
+            )
+            system(0.1, 0), system.sample([0.1, 0.2], 2), str(system.explain([0, 0]))
+    assert not compilations.buffer
