@@ -42,7 +42,7 @@ def weighted_average(
             value = _computed_value(plan, work, stage, consequent, weight)
         elif consequent.shape != NONE:
             weight *= _importance(plan, work, stage, consequent)
-        work.conclusions[number] = value
+        work.conclusions[number] = value[0]
         weighted += weight * value
         weights += weight
     return where(weights > 0.0, weighted / weights if stage.divides else weighted, math.nan)
@@ -93,7 +93,7 @@ def virtual_cloud(
     for index in range(size(strengths)):
         number, strength = owners[index].consequent, strengths[index]
         drop = _computed_value(plan, work, stage, plan.consequents[number], strength)
-        work.conclusions[number] = drop
+        work.conclusions[number] = drop[0]
         leads, follows = strength > best, strength > second
         second = where(leads, best, where(follows, strength, second))
         second_drop = where(leads, best_drop, where(follows, drop, second_drop))

@@ -42,7 +42,7 @@ def trace(program: Program, point: FloatArray) -> Trace:
         total, forms_a_set = sum(strengths), base.outputs[output].forms_a_set
         for (leaf, consequent), scaled in zip(work["fired"][span].tolist(), strengths, strict=True):
             if scaled > 0:
-                value = None if forms_a_set else float(work["conclusions"][consequent, 0])
+                value = None if forms_a_set else float(work["conclusions"][consequent])
                 strength = scaled * math.exp(-shift)
                 firings.append(Firing(program.claims[leaf], strength, scaled / total, value))
     values = work["values"][:, 0].tolist()

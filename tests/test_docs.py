@@ -1,0 +1,65 @@
+"""Runs the examples in the README, the manual and the docstrings."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import cloudfis as cf
+
+ROOT = Path(__file__).parents[1]
+BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
+PAGES = [
+    page
+    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+    if re.search(r"^```python|^\$ cloudfis", page.read_text("utf-8"), re.MULTILINE)
+]
+MODULES = [
+    name
+    for _, name, is_package in pkgutil.walk_packages(cf.__path__, "cloudfis.")
+    if not is_package and ">>>" in (ROOT / f"{name.replace('.', '/')}.py").read_text("utf-8")
+]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_code_block_runs(page, cli):
+    namespace = {"__name__": "__main__"}
+    for language, title, code in BLOCK.findall(page.read_text("utf-8")):
+        if title:
+            Path(title).write_text(code, "utf-8")
+        elif language == "python":
+            exec(compile(code, page.name, "exec"), namespace)
+        elif language == "console":
+            for command in re.findall(r"^\$ cloudfis (.*)", code, re.MULTILINE):
+                finished = cli(*shlex.split(command, comments=True))
+                assert finished.code == 0, (command, finished.err)
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_docstring_examples_hold(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    public = {name: getattr(cf, name) for name in cf.__all__}
+    module = importlib.import_module(name)
+    results = doctest.testmod(module, extraglobs={"cf": cf, **public}, optionflags=doctest.ELLIPSIS)
+    assert results.attempted
+    assert not results.failed
+
+
+def test_the_manual_lists_every_limit():
+    page = (ROOT / "docs/limits.md").read_text("utf-8")
+    for limit in vars(cf.limits).values():
+        if isinstance(limit, cf.limits.Limit):
+            assert f"| {limit.most:,} | {limit.what} |" in page
+
+
+def test_the_manual_builds_strictly(tmp_path):
+    command = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path]
+    built = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert built.returncode == 0, built.stderr
+    assert "FuzzySystem" in (tmp_path / "api/index.html").read_text("utf-8")
