@@ -101,6 +101,29 @@ class Batch:
             default,
         )
 
+    def bind(
+        self, x: FloatArray, deviates: FloatArray, result: FloatArray, default: float | None
+    ) -> Callable[[], None]:
+        """A call that fills `result` as `run` would, from what these arrays then hold.
+
+        A control loop makes it at every tick, so small batches go straight to the kernel.
+        """
+        self.run(x[:0], deviates[:0])  # Checks the widths.
+
+        def in_chunks() -> None:
+            result[:] = self.run(x, deviates, default)
+
+        if len(x) > self.chunk or self.programs[0].functions:
+            return in_chunks
+        addresses, fallback = self._addresses, OWN_DEFAULTS if default is None else default
+        rows_each = len(x) // len(self.programs)
+
+        def directly() -> None:
+            if run_rows(addresses.own, rows_each, 0, x, deviates, result, fallback) != layout.NONE:
+                in_chunks()  # To raise the error.
+
+        return directly
+
     def stream(
         self,
         rows: int,

@@ -1,0 +1,1 @@
+"""Control laws: immutable descriptions, and the runners that hold their state."""

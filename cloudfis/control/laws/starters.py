@@ -1,0 +1,66 @@
+"""Rule bases that change nothing about a PID: where tuning starts."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from cloudfis import limits
+from cloudfis.errors import ModelError, shown
+from cloudfis.model import And, Conclusion, Is, Linear, Rule, Triangle, Variable
+from cloudfis.system import FuzzySystem, sugeno
+
+
+def plane_system(terms: Sequence[str] | int, shape: str, he_ratio: float | None) -> FuzzySystem:
+    """A Sugeno system that is exactly `error + rate` on (-1, 1)."""
+    names = ["N", "Z", "P"] if isinstance(terms, int) and terms == 3 else terms
+    inputs = _partitions(dict.fromkeys(("error", "rate"), (-1, 1)), names, shape, he_ratio)
+    consequents: dict[str, Any] = {}
+    for cell in _cells(inputs):
+        first, second = (variable[name] for variable, name in zip(inputs, cell, strict=True))
+        # Triangles interpolate between their peaks; other shapes need the plane in every rule.
+        exact = first.peak + second.peak if isinstance(first, Triangle) else Linear([1, 1])
+        consequents[" ".join(cell)] = exact
+    return _grid(inputs, [Variable("action", (-2, 2), consequents)])
+
+
+def flat_schedule(
+    over: Mapping[str, tuple[float, float]],
+    gains: Sequence[str],
+    terms: Sequence[str] | int,
+    shape: str,
+    he_ratio: float | None,
+) -> FuzzySystem:
+    """A Sugeno system that gives 1 for each of these gains everywhere."""
+    if not isinstance(over, Mapping) or not over or not gains:
+        raise ModelError(
+            "a schedule needs a gain that is not zero, and signals with their ranges, as in "
+            f"{{'setpoint': (0, 10)}}, not {shown(over)}"
+        )
+    inputs = _partitions(over, terms, shape, he_ratio)
+    ones = {" ".join(cell): 1.0 for cell in _cells(inputs)}
+    return _grid(inputs, [Variable(gain, (0, 2), ones) for gain in gains])
+
+
+def _partitions(
+    ranges: Mapping[str, Any], terms: Sequence[str] | int, shape: str, he_ratio: float | None
+) -> list[Variable]:
+    ratio = (0.1 if shape == "cloud" else 0.0) if he_ratio is None else he_ratio
+    inputs = [Variable.uniform(n, ranges[n], terms, shape=shape, he_ratio=ratio) for n in ranges]
+    limits.RULES.check(math.prod(len(variable.terms) for variable in inputs))
+    return inputs
+
+
+def _cells(inputs: list[Variable]) -> list[tuple[str, ...]]:
+    return list(itertools.product(*(variable.terms for variable in inputs)))
+
+
+def _grid(inputs: list[Variable], outputs: list[Variable]) -> FuzzySystem:
+    rules = [
+        Rule(
+            And(tuple(Is(each.name, term) for each, term in zip(inputs, cell, strict=True))),
+            tuple(Conclusion(output.name, " ".join(cell)) for output in outputs),
+        )
+        for cell in _cells(inputs)
+    ]
+    return sugeno(inputs, outputs, rules)

@@ -1,0 +1,49 @@
+"""Models for a `Loop` to control."""
+
+from typing import Any
+
+from cloudfis.control.plants.base import Plant
+from cloudfis.control.plants.benchmarks import (
+    BallAndBeam,
+    CartPole,
+    DCMotor,
+    QuadrupleTank,
+    Reactor,
+    TCLab,
+    Truck,
+)
+from cloudfis.control.plants.custom import ODE, Discrete
+from cloudfis.control.plants.linear import StateSpace, TransferFunction
+from cloudfis.control.plants.narx import NARX
+from cloudfis.errors import ModelError, shown
+
+__all__ = [
+    "NARX",
+    "ODE",
+    "BallAndBeam",
+    "CartPole",
+    "DCMotor",
+    "Discrete",
+    "Plant",
+    "QuadrupleTank",
+    "Reactor",
+    "StateSpace",
+    "TCLab",
+    "TransferFunction",
+    "Truck",
+    "as_plant",
+]
+
+
+def as_plant(model: Any) -> Plant:
+    """A plant as it is, or one from a linear model of SciPy or python-control."""
+    if isinstance(model, Plant):
+        return model
+    if hasattr(model, "A") and hasattr(model, "D"):
+        return StateSpace(model)
+    if hasattr(model, "den") or hasattr(model, "to_tf"):
+        return TransferFunction(model)
+    raise ModelError(
+        f"{shown(model)} is not a plant; make one with cloudfis.control.plants, such as "
+        "TransferFunction([2], [10, 1]), CartPole() or ODE(f, initial)"
+    )

@@ -1,0 +1,130 @@
+"""A fuzzy system as the model of a plant."""
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+
+from cloudfis import limits
+from cloudfis._checks import LARGEST_PARAMETER, number, whole_number
+from cloudfis.control.inference import Inference, checked_drops
+from cloudfis.control.plants.base import Nominal, Plant, Rig, Stepper, check_sample_time
+from cloudfis.control.settings import per_name, positive
+from cloudfis.errors import ModelError, shown
+from cloudfis.model.names import checked_name
+from cloudfis.system import FuzzySystem
+
+
+@dataclass(frozen=True, repr=False)
+class NARX(Plant):
+    """A plant whose outputs a system predicts from earlier outputs and inputs.
+
+    A run in which no rule fires fails, unless the system's output has a default or holds.
+
+    Parameters
+    ----------
+    system
+        Its outputs are the plant's.
+    lags
+        For each of the system's inputs, in order or by name, `(signal, ticks before)`. Signals
+        that are not outputs of the system are the plant's inputs.
+    dt
+        The sample time of the data, which a loop must then use.
+    initial, operating_input
+        The outputs and inputs at and before the start.
+    drops
+        None for the plain call, "step" to draw each tick, or "run" to draw once a run.
+
+    Examples
+    --------
+    >>> import cloudfis as cf
+    >>> y1, u1 = (cf.Variable.uniform(name, (-5, 5), 2) for name in ("y1", "u1"))
+    >>> y = cf.Variable("y", (-5, 5), {"next": cf.Linear([0.9, 0.2])})
+    >>> model = cf.sugeno([y1, u1], [y], "if y1 is low or y1 is high then y is next")
+    >>> NARX(model, {"y1": ("y", 1), "u1": ("u", 1)}).inputs
+    ('u',)
+    """
+
+    system: FuzzySystem
+    lags: Any
+    _: KW_ONLY
+    dt: float | None = None
+    initial: Any = 0.0
+    operating_input: Any = 0.0
+    drops: str | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.system, FuzzySystem):
+            raise ModelError(f"NARX needs a FuzzySystem, not {shown(self.system)}")
+        names, outputs = self.system.input_names, self.system.output_names
+        given = self.lags
+        if not isinstance(given, Mapping | list | tuple) or len(given) != len(names):
+            raise ModelError(f"lags needs a (signal, ticks before) for each of {shown(names)}")
+        given = given if isinstance(given, Mapping) else dict(zip(names, given, strict=True))
+        lags = tuple(per_name("the lag", given, _checked_lag, names).values())
+        inputs = tuple(dict.fromkeys(signal for signal, _ in lags if signal not in outputs))
+        if not inputs:
+            raise ModelError(f"lags must name an input of the plant, besides {shown(outputs)}")
+        vars(self).update(
+            lags=lags,
+            inputs=inputs,
+            outputs=outputs,
+            dt=None if self.dt is None else positive("the plant's dt", self.dt),
+            drops=checked_drops(self.drops),
+        )
+        _ = self.nominal
+
+    @property
+    def is_discrete(self) -> bool:
+        return True
+
+    @property
+    def is_random(self) -> bool:
+        return self.drops is not None
+
+    @property
+    def nominal(self) -> Nominal:
+        return Nominal(
+            dict(zip(self.outputs[: len(self.inputs)], self._at_rest(), strict=False)),
+            per_name("operating_input", self.operating_input, number, self.inputs),
+        )
+
+    def _at_rest(self) -> list[float]:
+        initial = per_name("initial", self.initial, number, self.outputs)
+        return [initial.get(name, 0.0) for name in self.outputs]
+
+    def parameter_values(self) -> dict[str, float]:
+        return {}
+
+    def start(self, rig: Rig) -> Stepper:
+        check_sample_time(self.dt, rig.dt)
+        signals, split = (*self.outputs, *self.inputs), len(self.outputs)
+        columns = np.array([signals.index(signal) for signal, _ in self.lags])
+        ages = np.array([lag - 1 for _, lag in self.lags])
+        length = int(ages.max()) + 1
+        limits.SIMULATION_VALUES.check(length * len(signals) * rig.runs.rows, "the plant's lags")
+        rig.outputs[:] = np.array(self._at_rest())[:, None]
+        history = np.tile(np.vstack([rig.outputs, rig.inputs]), (length, 1, 1))
+        model = Inference([self.system], self.drops, rig.runs, "plant")
+        now = 0
+
+        def step(time: float) -> None:
+            nonlocal now
+            history[now, :split], history[now, split:] = rig.outputs, rig.inputs
+            # These two also turn the NaN of a failed row into a number that the engine takes.
+            known = np.fmax(history[now - ages, columns], -LARGEST_PARAMETER)
+            np.fmin(known, LARGEST_PARAMETER, out=model.inputs)
+            model.run()
+            rig.outputs[:] = model.outputs
+            now = (now + 1) % length
+
+        return Stepper(step)
+
+
+def _checked_lag(what: str, given: Any) -> tuple[str, int]:
+    if not isinstance(given, list | tuple) or len(given) != 2:
+        raise ModelError(f"{what} must be (signal, ticks before), as ('y', 1), not {shown(given)}")
+    lag = whole_number(what, given[1], least=1, error=ModelError)
+    limits.TICKS.check(lag, what)
+    return checked_name(what, given[0]), lag

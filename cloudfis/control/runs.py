@@ -1,0 +1,85 @@
+"""Which runs a simulation holds, and their random numbers."""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cloudfis import limits
+from cloudfis._checks import FloatArray, Seed, generator, whole_number
+from cloudfis.errors import InputError
+
+_RUNS_PER_STREAM = 32
+_VALUES_PER_BLOCK = 2**16
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Numbered runs, repeated for each of several candidate laws.
+
+    A run's random numbers depend on the seed and its number alone: not on the law, on the other
+    runs, or on how a study is split.
+    """
+
+    seed: int
+    numbers: range
+    candidates: int = 1
+
+    @classmethod
+    def of(cls, runs: int | range, seed: Seed) -> "Runs":
+        """From what users give: a count or a range of run numbers, and any kind of seed."""
+        if not isinstance(runs, range):
+            runs = range(whole_number("the number of runs", runs, least=1))
+        if not runs or runs.step != 1 or runs.start < 0:
+            raise InputError(f"runs must be consecutive numbers from 0 up, not {runs}")
+        limits.RUNS.check(runs.stop - runs.start)
+        random = generator(seed)
+        return cls(
+            int(seed if isinstance(seed, int | np.integer) else random.integers(2**63)), runs
+        )
+
+    @property
+    def rows(self) -> int:
+        """Runs times candidates."""
+        return len(self.numbers) * self.candidates
+
+    def for_rows(self, each_run: Any) -> FloatArray:
+        """Values whose last axis is over runs, repeated for each candidate."""
+        return np.tile(each_run, self.candidates)
+
+    def each_candidate(self, values: Any) -> FloatArray:
+        """A `(candidates, settings)` list as a `(settings, rows)` table."""
+        table = np.array(values, dtype=float).reshape(self.candidates, -1)
+        return np.repeat(table.T, len(self.numbers), axis=1)
+
+    def draws(self, purpose: str, count: int, *, uniform: bool = False) -> "Draws":
+        """An endless supply of `count` numbers a run at a time, standard normal by default."""
+        return Draws(self, purpose, count, uniform)
+
+
+class Draws:
+    """Random numbers for one purpose. Iterate to get `(count, runs)` of them at a time."""
+
+    def __init__(self, runs: Runs, purpose: str, count: int, uniform: bool) -> None:
+        first, offset = divmod(runs.numbers[0], _RUNS_PER_STREAM)
+        key = zlib.crc32(purpose.encode())
+        streams = (
+            np.random.default_rng([key, group, runs.seed])
+            for group in range(first, runs.numbers[-1] // _RUNS_PER_STREAM + 1)
+        )
+        self._sources = [each.random if uniform else each.standard_normal for each in streams]
+        self._kept = slice(offset, offset + len(runs.numbers))
+        self._count = count
+
+    def take(self, times: int) -> FloatArray:
+        """The next `(times, count, runs)` numbers."""
+        shape = times, self._count, _RUNS_PER_STREAM
+        joined = np.concatenate([draw(shape) for draw in self._sources], axis=2)
+        return np.ascontiguousarray(joined[:, :, self._kept])
+
+    def __iter__(self) -> Iterator[FloatArray]:
+        width = self._count * _RUNS_PER_STREAM * len(self._sources)
+        while True:
+            yield from self.take(min(_VALUES_PER_BLOCK // max(width, 1) + 1, 64))
