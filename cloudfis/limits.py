@@ -22,6 +22,8 @@ class Limit(NamedTuple):
 FILE_BYTES = Limit(32 * 2**20, "bytes in a controller or scenario file")
 TABLE_BYTES = Limit(2**30, "bytes in a table of data")
 TABLE_COLUMNS = Limit(10_000, "columns in a table of data")
+LOOKUP_INPUTS = Limit(8, "inputs in a lookup table")
+LOOKUP_VALUES = Limit(2_000_000, "values in a lookup table")
 VARIABLES = Limit(1_000, "variables in a system")
 TERMS = Limit(100_000, "terms in a variable")
 SET_TERMS = Limit(1_000, "terms in an output that is defuzzified as a set")
