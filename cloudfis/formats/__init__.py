@@ -6,13 +6,25 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from cloudfis.formats.c_header import CTable, c_table
     from cloudfis.formats.dispatch import dumps, load, loads, save
+    from cloudfis.formats.renaming import with_plain_names
     from cloudfis.formats.scikit_fuzzy import from_skfuzzy, to_skfuzzy
 
-__all__ = ["CTable", "c_table", "dumps", "from_skfuzzy", "load", "loads", "save", "to_skfuzzy"]
+__all__ = [
+    "CTable",
+    "c_table",
+    "dumps",
+    "from_skfuzzy",
+    "load",
+    "loads",
+    "save",
+    "to_skfuzzy",
+    "with_plain_names",
+]
 
 _HOMES = {
     "c_header": ("CTable", "c_table"),
     "dispatch": ("dumps", "load", "loads", "save"),
+    "renaming": ("with_plain_names",),
     "scikit_fuzzy": ("from_skfuzzy", "to_skfuzzy"),
 }
 

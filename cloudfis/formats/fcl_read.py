@@ -45,7 +45,7 @@ _OUTPUT_KEYS = _INPUT_KEYS | {key: key for key in ("METHOD", "DEFAULT", "ACCU")}
 _BLOCK_KEYS = {key: key for key in ("RULE", "AND", "OR", "ACT", "ACCU", "ENABLED")}
 _OTHER_SHAPES = ("FUNCTION", "SINGLETONS", "DSIGM", "Constant", "Linear", "Discrete", "Binary")
 _SHAPES = {name: name for name in (*JFUZZYLOGIC_SHAPES, *FUZZYLITE_SHAPES, *_OTHER_SHAPES)}
-_BY_FUZZYLITE = re.compile(r"^[ \t]*(//|#|\(\*).*(with|for) fuzzylite", re.I | re.M)
+_BY_FUZZYLITE = re.compile(r"^[ \t]*(//|#|\(\*).*generated (with|for) fuzzylite", re.I | re.M)
 _NUMBER = r"[-+]?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?"
 _PLANE = re.compile(rf"(?:{_NUMBER} \* \w+ \+ )*{_NUMBER}", re.ASCII)
 

@@ -32,7 +32,9 @@ from cloudfis.system import FuzzySystem
 _HEADING = re.compile(r"\[\s*(system|input|output|rules)\s*+\d*\s*\]\s*(?:[%#].*)?", re.IGNORECASE)
 _TERM = re.compile(r"""['"]?(.*?)['"]?\s?:\s*['"]?(\w+)['"]?\s*,\s*\[([^\]]*)\](.*)""")
 _RULE = re.compile(r"([^():]*)(?:\(([^()]*)\)\s*)?:([^%#]*)(?:[%#].*)?")
-_BY_FUZZYLITE = re.compile(r"^[ \t]*(?:[%#].*(?:with|for) fuzzylite|version *= *6)", re.I | re.M)
+_BY_FUZZYLITE = re.compile(
+    r"^[ \t]*(?:[%#].*generated (?:with|for) fuzzylite|version *= *6)", re.I | re.M
+)
 _TYPE_2 = re.compile(r"^[ \t]*(?:TypeRed\w*Method|MF\d+[UL])[ \t]*=", re.I | re.M)
 _TYPE_2_FAULT = (
     "this is an interval type-2 system, and cloudfis runs type-1 systems and clouds; "

@@ -1,0 +1,45 @@
+"""Other people's controller files, against tables that other engines computed."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cloudfis as cf
+from cloudfis.errors import FormatError
+from cloudfis.formats import dumps, loads
+
+
+def assert_matches(system, path):
+    table = pd.read_csv(path.with_suffix(".expected.csv"))
+    assert list(table) == [*system.input_names, *system.output_names], path.name
+    got = system.evaluate(table.iloc[:, : len(system.inputs)].to_numpy(), default=np.nan)
+    for output, column in zip(system.outputs, got.T, strict=True):
+        allowed = 2e-4 * (np.ptp(output.range) or 1)
+        np.testing.assert_allclose(column, table[output.name], 0, allowed, err_msg=path.name)
+
+
+@pytest.mark.parametrize(("suffix", "count"), [("fis", 35), ("fll", 20), ("fcl", 24)])
+def test_tables_match_directly_and_after_round_trips(shared, suffix, count):
+    files = sorted((shared / "controllers" / suffix).glob(f"*.{suffix}"))
+    files = [path for path in files if path.with_suffix(".expected.csv").exists()]
+    for path in files:
+        system = cf.load(path)
+        assert_matches(system, path)
+        assert loads(dumps(system)) == system, path.name
+        assert_matches(loads(dumps(system, suffix), suffix), path)
+    assert len(files) == count
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("fis/adrc_pd_type2.fis", "line 13: .*type-2"),
+        ("fis/it2_toolbox_fpid.t2fis", "line 13: .*type-2"),
+        ("fcl/heart_rules_only.fcl", "line 1: found 'RULE 1.*FUNCTION_BLOCK"),
+        ("fcl/julia_container_crane.fcl", r"line \d+: unknown term of 'power': 'pos_big'"),
+        ("fcl/lander_2_ruleblocks.fcl", r"line \d+: expected a number, not 'e5'"),
+    ],
+)
+def test_faulty_files_are_refused_with_line_and_cause(shared, name, message):
+    with pytest.raises(FormatError, match=message):
+        cf.load(shared / "controllers" / name)
