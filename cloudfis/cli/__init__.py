@@ -5,6 +5,7 @@ import sys
 import typer
 
 from cloudfis import __version__
+from cloudfis.cli import files
 from cloudfis.errors import CloudFISError
 
 app = typer.Typer(
@@ -13,6 +14,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(files.new)
+app.command("eval")(files.evaluate)
+app.command()(files.convert)
 
 
 def _print_version(asked: bool) -> None:

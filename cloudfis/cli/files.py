@@ -1,0 +1,213 @@
+"""The commands `new`, `eval` and `convert`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from cloudfis.errors import FormatError, InputError, shown
+
+if TYPE_CHECKING:
+    from cloudfis._checks import FloatArray
+    from cloudfis.system import FuzzySystem
+
+_DRAWN_AT_ONCE = 2**22
+
+Controller = Annotated[Path, typer.Argument(help="A .toml, .fis, .fll or .fcl controller.")]
+
+
+def new(
+    file: Annotated[Path, typer.Argument(help="The file to start.")] = Path("controller.toml"),
+) -> None:
+    """Write a commented starter controller."""
+    from importlib.resources import files
+
+    from cloudfis.formats.files import write_atomic
+
+    file = file if file.suffix else file.parent / f"{file.name or 'controller'}.toml"
+    if file.suffix.lower() != ".toml":
+        raise FormatError(f"{file} must end in .toml; `cloudfis convert` makes the other formats")
+    if file.exists():
+        raise FormatError(f"{file} exists already; name another file")
+    write_atomic(file, files("cloudfis.formats").joinpath("starter.toml").read_bytes())
+    print(f"wrote {file}; try: cloudfis eval {file} error=0.3 rate=-0.1")
+
+
+def evaluate(
+    file: Controller,
+    inputs: Annotated[
+        list[str], typer.Argument(help="name=value for each input, or one CSV file of inputs.")
+    ],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write a CSV file, not the screen.")
+    ] = None,
+    drops: Annotated[int | None, typer.Option(help="Add an interval from this many drops.")] = None,
+    level: Annotated[float, typer.Option(help="The share of drops in the interval.")] = 0.9,
+    seed: Annotated[int, typer.Option(help="Seeds the drops.")] = 0,
+    default: Annotated[
+        float | None, typer.Option(help="The value where no rule fires; nan leaves a blank.")
+    ] = None,
+) -> None:
+    """Give a controller's outputs for one point, or for each row of a CSV file."""
+    from cloudfis.formats import load
+
+    system = load(file)
+    source = Path(inputs[0])
+    from_table = len(inputs) == 1 and ("=" not in inputs[0] or source.is_file())
+    if from_table and not source.exists():
+        wanted = " ".join(f"{name}=..." for name in system.input_names)
+        raise InputError(f"there is no file {inputs[0]!r}; give a CSV file, or {wanted}")
+    refuse_overwriting(output, file, *[source] * from_table)
+    if from_table:
+        table, rows = _read_rows(system, source)
+    else:
+        table = parse_point(system, inputs)
+        rows = [list(table.values())]
+    results = _results(system, rows, drops, level, seed, default)
+    if from_table or output:
+        _write_results(table, results, output)
+        return
+    for name, (value, *interval) in results.items():
+        ends = " to ".join(f"{end[0]:.6g}" for end in interval)
+        spread = f"  ({level * 100:g}% of drops: {ends})" if interval else ""
+        print(f"{name} = {value[0]:.6g}{spread}")
+
+
+def convert(
+    file: Controller,
+    target: Annotated[Path, typer.Argument(help="A .toml, .fis, .fll or .fcl file, or a C .h.")],
+    tolerance: Annotated[
+        float | None, typer.Option(help="For .h: the largest error allowed, in output units.")
+    ] = None,
+    classical: Annotated[bool, typer.Option("--classical", help="Set every He to 0.")] = False,
+    clouds: Annotated[
+        float | None, typer.Option(help="Make every term a cloud with this He/En.")
+    ] = None,
+    plain_names: Annotated[
+        bool, typer.Option("--plain-names", help="Rename what other tools cannot spell.")
+    ] = False,
+) -> None:
+    """Write a controller in another format, or as a C header."""
+    from cloudfis import formats
+    from cloudfis.formats.files import write_atomic
+
+    refuse_overwriting(target, file)
+    if (target.suffix.lower() == ".h") != (tolerance is not None):
+        raise InputError("a .h file needs --tolerance, the largest error allowed; no other does")
+    system = formats.load(file)
+    system = system if clouds is None else system.with_clouds(clouds)
+    system = system.classical() if classical else system
+    system = formats.with_plain_names(system) if plain_names else system
+    if tolerance is not None:
+        table = formats.c_table(system, tolerance, target.stem)
+        write_atomic(target, table.text)
+        print(
+            f"wrote {target}: {table.function}(), {' x '.join(map(str, table.shape))} points, "
+            f"{table.size:,} bytes, worst measured error {table.error:.3g}"
+        )
+        return
+    text = formats.dumps(system, target.suffix)
+    write_atomic(target, text)
+    print(f"wrote {target}")
+    if text.startswith(("#", "//")):  # Says why the file is in a dialect that fewer tools read.
+        print(text.partition("\n")[0].lstrip("#/ "))
+
+
+def refuse_overwriting(target: Path | None, *sources: Path) -> None:
+    """Stop a command from writing over a file that it reads."""
+    for source in sources:
+        if target is not None and target.exists() and source.exists() and target.samefile(source):
+            raise InputError(f"{target} is an input of this command; name another file to write")
+
+
+def parse_point(system: "FuzzySystem", pairs: list[str]) -> dict[str, float]:
+    """Each input's value, in order, from `name=value` arguments in any order and letter case."""
+    from cloudfis.errors import unknown_name
+    from cloudfis.formats.table_numbers import readings, settle
+    from cloudfis.model.names import find_name
+
+    names, given = dict.fromkeys(system.input_names), {}
+    for pair in pairs:
+        word, _, value = (part.strip() for part in pair.rpartition("="))
+        if not word:
+            raise InputError(
+                f"expected name=value, as in {system.input_names[0]}=0, not {shown(pair)}"
+            )
+        name, found = find_name(word, names), readings(value)
+        if name is None:
+            raise InputError(unknown_name("input", word, names))
+        if name in given:
+            raise InputError(f"the input {name!r} is given twice")
+        if not found:
+            raise InputError(f"the input {name!r} must be a number, not {shown(value)}")
+        given[name] = settle(value, found, set() if "," in value else {"."})
+    if missing := [name for name in names if name not in given]:
+        raise InputError(f"give a value for {', '.join(map(repr, missing))}, as name=value")
+    return {name: given[name] for name in names}
+
+
+def _read_rows(system: "FuzzySystem", source: Path) -> tuple[Any, Any]:
+    from cloudfis.formats.tables import numeric_columns, read_table
+
+    table = read_table(source, numeric=system.input_names)
+    if not table.attrs["header"]:
+        if table.shape[1] != len(system.inputs):
+            raise InputError(
+                f"{source} has {table.shape[1]} columns and no header; "
+                f"add one that names {', '.join(map(repr, system.input_names))}"
+            )
+        table.columns = system.input_names
+    return table, numeric_columns(table, system.input_names, source)
+
+
+def _results(
+    system: "FuzzySystem",
+    rows: Any,
+    drops: int | None,
+    level: float,
+    seed: int,
+    default: float | None,
+) -> dict[str, list["FloatArray"]]:
+    """Each output's values, then the two ends of its interval if there are drops."""
+    import numpy as np
+
+    from cloudfis import limits
+    from cloudfis._checks import generator, whole_number
+
+    columns = [system.evaluate(rows, default=default)]
+    if drops is not None:
+        drops = whole_number("--drops", drops, least=2)
+        limits.DROPS.check(drops * columns[0].size)
+        if not 0 < level < 1:
+            raise InputError(f"--level must lie between 0 and 1, as 0.9 does, not {level:g}")
+        rng, step = generator(seed), max(1, _DRAWN_AT_ONCE // drops)
+        ends = [
+            np.quantile(
+                system.sample(rows[start : start + step], drops, rng, default=default),
+                [(1 - level) / 2, (1 + level) / 2],
+                axis=0,
+            )
+            for start in range(0, len(rows), step)
+        ]
+        columns += list(np.concatenate(ends, axis=1))
+    return {name: [c[:, at] for c in columns] for at, name in enumerate(system.output_names)}
+
+
+def _write_results(table: Any, results: dict[str, list["FloatArray"]], output: Path | None) -> None:
+    import pandas as pd
+
+    from cloudfis.formats.tables import table_text, write_table
+
+    table = pd.DataFrame([table]) if isinstance(table, dict) else table
+    for name, columns in results.items():
+        for ending, column in zip(("", "_low", "_high"), columns, strict=False):
+            label = name + ending
+            while label in table:  # Measured values often stand under the output's name.
+                label += "_computed"
+            table[label] = column
+    if output is None:
+        sys.stdout.write(table_text(table))
+    else:
+        write_table(table, output)
+        print(f"wrote {output}: {len(table):,} rows")
