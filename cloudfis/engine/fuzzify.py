@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from cloudfis._native.compiler import inline, routine
-from cloudfis._native.lanemath import clamp, log
+from cloudfis._native.lanemath import clamp, exp, log
 from cloudfis._native.lanes import (
     WIDTH,
     Lanes,
@@ -18,7 +18,7 @@ from cloudfis._native.lanes import (
     with_lane,
 )
 from cloudfis._native.search import around_best, spaced
-from cloudfis._native.tables import size
+from cloudfis._native.tables import load_lanes, size, store_lanes
 from cloudfis.engine.layout import ALWAYS, NONE, Plan, Work
 from cloudfis.model.operators import BOUNDED, DRASTIC, MIN, NILPOTENT_MINIMUM, combine
 from cloudfis.model.shapes import CLOUD, cloud_depth, grade
@@ -34,14 +34,31 @@ def fuzzify(plan: Plan, work: Work, first_bound: int, rows: int) -> None:
         bounds = plan.bounds[first_bound + column]
         work.values[column] = clamp(work.columns[column], bounds.low, bounds.high)
     work.slots[ALWAYS] = splat(1.0)
-    for index in range(size(plan.terms)):
+    terms = size(plan.terms)
+    for index in range(terms):
         term, shape = plan.terms[index], plan.shapes[index]
         x, deviate = work.values[term.column], work.deviates[shape.deviate]
-        degree = grade(shape, plan.numbers, x, deviate)
-        if term.noise != NONE:
-            for lane in range(rows):
-                best = _best_match(plan, index, x[lane], deviate[lane], degree[lane])
-                degree = with_lane(degree, lane, best)
+        if shape.kind != CLOUD:
+            work.slots[index + 1] = grade(shape, plan.numbers, x, deviate)
+        elif rows > 1:
+            work.slots[index + 1] = (
+                exp(-cloud_depth(shape, plan.numbers, x, deviate)) * shape.height
+            )
+        else:
+            work.row_depths[index] = cloud_depth(shape, plan.numbers, x, deviate)[0]
+    if rows == 1 and plan.header[0].has_clouds:
+        # A lone row would waste seven lanes of each exponential, so eight terms share one.
+        for start in range(0, terms, WIDTH):
+            store_lanes(work.row_depths, start, exp(-load_lanes(work.row_depths, start)))
+        for index in range(terms):
+            if plan.shapes[index].kind == CLOUD:
+                work.slots[index + 1] = splat(work.row_depths[index] * plan.shapes[index].height)
+    for index in range(terms if plan.header[0].has_noise else 0):
+        term, degree = plan.terms[index], work.slots[index + 1]
+        x, deviate = work.values[term.column], work.deviates[plan.shapes[index].deviate]
+        for lane in range(0 if term.noise == NONE else rows):
+            best = _best_match(plan, index, x[lane], deviate[lane], degree[lane])
+            degree = with_lane(degree, lane, best)
         work.slots[index + 1] = degree
 
 

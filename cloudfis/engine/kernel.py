@@ -109,7 +109,7 @@ def _run_block(plan: Plan, work: Work, rows: int, default: float) -> int:
             work.slots[slot] = splat(0.0)
         strongest = fire(plan, work, stage)
         value = _conclude(plan, work, stage, rows)
-        if header.may_underflow and anywhere(strongest < FAINT):
+        if header.has_clouds and anywhere(strongest < FAINT):
             fire_faint(plan, work, stage, strongest)
             value = where(strongest < FAINT, _conclude(plan, work, stage, rows), value)
         fallback = stage.default if default == OWN_DEFAULTS else default

@@ -26,7 +26,8 @@ class Header(NamedTuple):
     inputs: int
     columns: int  # The inputs, then the values of Python callables.
     composition: int
-    may_underflow: int
+    has_clouds: int  # Whether some input term is a cloud or a Gaussian.
+    has_noise: int
 
 
 class Bounds(NamedTuple):
@@ -207,6 +208,7 @@ WORK = Layout(
     deviates=Lanes,
     shifts=Lanes,  # An output's strengths are exp(shift) times their true value.
     slots=Lanes,
+    row_depths=float,
     faint_slots=Lanes,
     offsets=Lanes,
     queue=Count,  # Branches that hold in some row, and their degrees.

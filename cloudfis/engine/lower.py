@@ -6,6 +6,7 @@ import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from cloudfis._native.lanes import WIDTH
 from cloudfis._native.tables import Packed
 from cloudfis.clouds import Cloud
 from cloudfis.clouds.certainty import GAUSSIAN
@@ -88,9 +89,12 @@ class _Lowering:
     def program(self) -> Program:
         base, tables = self.base, self.tables
         self._add_inputs()
-        underflows = any(shape.kind == CLOUD for shape in tables.rows["shapes"])
+        clouds = any(shape.kind == CLOUD for shape in tables.rows["shapes"])
         tables.add(
-            "header", Header(len(base.inputs), self.columns, CODES[base.composition], underflows)
+            "header",
+            Header(
+                len(base.inputs), self.columns, CODES[base.composition], clouds, bool(self.noise)
+            ),
         )
         claims: dict[str, list[Claim]] = {output.name: [] for output in base.outputs}
         for number, rule in enumerate(base.rules):
@@ -115,6 +119,7 @@ class _Lowering:
             deviates=self.deviates + 1,
             shifts=len(base.outputs),
             faint_slots=tables.work["slots"],
+            row_depths=tables.length("terms") + WIDTH,
             offsets=tables.length("terms"),
             strengths=len(leaves),
             fired=len(leaves),

@@ -137,8 +137,6 @@ def _method(
         return {"method": layout.SWEEP}
     exact = usual and all(item.outline is not None or _is_gaussian(item) for item in implied)
     tolerance = _EXACT_TOLERANCE if exact else _GENERAL_TOLERANCE
-    if output.defuzzifier == "bisector":
-        tolerance /= 300  # An error in area moves the bisector far if it lies in a valley.
     fields = _panels(tables, output, origin, implied, at_once)
     return {"method": layout.QUADRATURE, "tolerance": tolerance, **fields}
 

@@ -99,7 +99,7 @@ def _set_piece(
 
 
 @routine
-def integrate_panels(plan: Plan, work: Work, stage: Stage, active: int) -> int:
+def integrate_panels(plan: Plan, work: Work, stage: Stage, active: int, tolerance: float) -> int:
     """Fill `work.pieces`, in no order, and return their number."""
     count, area = stage.last - stage.first - 1, 0.0
     for panel in range(count):
@@ -112,10 +112,7 @@ def integrate_panels(plan: Plan, work: Work, stage: Stage, active: int) -> int:
         while index < count < size(work.pieces):
             piece = work.pieces[index]
             left, right, panel, node = piece.left, piece.right, piece.source, piece.node
-            if (
-                piece.error <= stage.tolerance * checked_against
-                or right - left < 1e-13 * stage.high
-            ):
+            if piece.error <= tolerance * checked_against or right - left < 1e-13 * stage.high:
                 index += 1
                 continue
             middle = 0.5 * (left + right)

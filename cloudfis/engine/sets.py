@@ -4,7 +4,8 @@ import math
 
 from cloudfis._native.compiler import inline, routine
 from cloudfis._native.lanemath import log
-from cloudfis._native.lanes import Lanes, splat, with_lane
+from cloudfis._native.lanes import Lanes, highest, most, splat, with_lane
+from cloudfis._native.search import spaced
 from cloudfis._native.tables import LaneSpan, size
 from cloudfis.clouds.certainty import distance_at
 from cloudfis.engine.layout import (
@@ -21,10 +22,12 @@ from cloudfis.engine.layout import (
     Work,
 )
 from cloudfis.engine.maxima import invert_tops, read_maxima, search_tops
-from cloudfis.engine.quadrature import integrate_panels, measure, sample_evenly
+from cloudfis.engine.quadrature import integrate_panels, measure, output_set, sample_evenly
 from cloudfis.engine.sweep import integrate, sweep
 from cloudfis.model.operators import MIN
 from cloudfis.model.shapes import CLOUD
+
+_TIE = 1e-13
 
 
 @routine
@@ -61,7 +64,7 @@ def _defuzzify_row(plan: Plan, work: Work, stage: Stage, active: int, shift: flo
     if stage.method == SWEEP:
         count = sweep(plan, work, stage, active, shift)
     elif stage.method == QUADRATURE:
-        count = integrate_panels(plan, work, stage, active)
+        count = integrate_panels(plan, work, stage, active, stage.tolerance)
     elif stage.method == SAMPLES:
         count = sample_evenly(plan, work, stage, active)
     elif stage.method == PLATEAUS:
@@ -70,17 +73,33 @@ def _defuzzify_row(plan: Plan, work: Work, stage: Stage, active: int, shift: flo
         count = search_tops(plan, work, stage, active)
     if stage.statistic > BISECTOR:
         return read_maxima(work, stage, count)
+    area, moment = _totals(work, count)
+    if stage.statistic == CENTROID or area <= 0.0:
+        return moment / area
+    lower = _place_of(plan, work, stage, active, count, area * (0.5 - _TIE))
+    if stage.method == SAMPLES:
+        return lower
+    nearby = spaced(lower - 1e-6 * stage.high, lower + 1e-6 * stage.high)
+    height = -highest(-output_set(plan, work, stage, active, nearby, NONE))
+    if height * (stage.high - stage.low) > 0.5 * area:
+        return lower
+    # In a valley a small error in area moves the bisector far, so measure more finely. And come
+    # from both sides, so that two equal lumps are split in the middle of the gap between them.
+    if stage.method == QUADRATURE:
+        sensitivity = most(height * (stage.high - stage.low) / area, 1e-4)
+        count = integrate_panels(plan, work, stage, active, stage.tolerance * sensitivity)
+        area = _totals(work, count)[0]
+        lower = _place_of(plan, work, stage, active, count, area * (0.5 - _TIE))
+    return 0.5 * (lower + _place_of(plan, work, stage, active, count, area * (0.5 + _TIE)))
+
+
+@inline
+def _totals(work: Work, count: int) -> tuple[float, float]:
     area = moment = 0.0
     for index in range(count):
         area += work.pieces[index].mass
         moment += work.pieces[index].moment
-    if stage.statistic == CENTROID or area <= 0.0:
-        return moment / area
-    # From both sides, so that two equal lumps are split in the middle of the gap between them.
-    lower = _place_of(plan, work, stage, active, count, area * (0.5 - 1e-13))
-    if stage.method == SAMPLES:
-        return lower
-    return 0.5 * (lower + _place_of(plan, work, stage, active, count, area * (0.5 + 1e-13)))
+    return area, moment
 
 
 @routine

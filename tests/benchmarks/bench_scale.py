@@ -21,7 +21,8 @@ from tests.workloads import *
 system = STANDARD["gauss49"]().with_clouds()
 x = np.random.default_rng(0).random(({rows}, 2))
 system.sample(x[:5000], 2), system.evaluate(x[:5000]), system(0, 0)
-status = lambda key: 1024 * int(re.search(key + r":\\s*(\\d+)", open("/proc/self/status").read())[1])
+text = lambda: open("/proc/self/status").read()
+status = lambda key: 1024 * int(re.search(key + r":\\s*(\\d+)", text())[1])
 before = status("VmRSS")
 result = {call}
 print(max(status("VmHWM") - before - getattr(result, "nbytes", 0), 0))
