@@ -130,6 +130,7 @@ class Stage(NamedTuple):
     first: int = 0  # Bands, or panel edges in the numbers.
     last: int = 0
     resolution: int = 0
+    mixed: int = 0  # Whether a sweep meets both straight sides and Gaussians.
     tolerance: float = 0.0
     clips_plainly: int = 0  # Min implication and max aggregation, of terms that draw nothing.
     first_node: int = 0

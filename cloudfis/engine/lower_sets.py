@@ -134,7 +134,7 @@ def _method(
         curves = at_once * max([3, *(2 * len(outline) for outline in outlines)])
         tables.need(curves + 1, "curves")
         tables.need(4 * curves + 8, "pieces", "spare_pieces")
-        return {"method": layout.SWEEP}
+        return {"method": layout.SWEEP, "mixed": 0 < len(outlines) < len(implied)}
     exact = usual and all(item.outline is not None or _is_gaussian(item) for item in implied)
     tolerance = _EXACT_TOLERANCE if exact else _GENERAL_TOLERANCE
     fields = _panels(tables, output, origin, implied, at_once)
@@ -147,13 +147,12 @@ def _is_gaussian(item: _Implied) -> bool:
 
 def _can_sweep(output: Output, implied: list[_Implied], implications: set[str]) -> bool:
     """Whether every term has exact curves that, under max, can be ranked against all others."""
-    if output.aggregation == "sum":
-        return all(item.outline is not None or item.is_bell_curve for item in implied)
-    profiles = {item.shape.left_table for item in implied}
-    comparable = (implications == {"min"} and len(profiles) == 1) or (
-        implications == {"product"} and profiles == {GAUSSIAN}
-    )
-    return comparable and all(item.is_bell_curve for item in implied)
+    curved = [item for item in implied if item.outline is None]
+    profiles = {item.shape.left_table for item in curved}
+    by_distance = implications == {"min"} and len(profiles) == 1 and len(curved) == len(implied)
+    by_depth = len(implications) == 1 and profiles == {GAUSSIAN}
+    comparable = output.aggregation == "sum" or by_distance or by_depth
+    return comparable and all(item.is_bell_curve for item in curved)
 
 
 def _panels(

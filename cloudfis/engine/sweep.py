@@ -1,9 +1,4 @@
-"""One row's output set as exact pieces, for straight-sided terms, Gaussians and clouds.
-
-Each implied term is cut into curves. Under max aggregation curves are compared in a space where
-they are lines or parabolas: straight sides as they are, clipped Gaussians by their distance in
-widths, scaled Gaussians by their depth. So every crossing has a closed form.
-"""
+"""One row's output set as exact pieces, for straight-sided terms, Gaussians and clouds."""
 
 import math
 
@@ -12,9 +7,10 @@ import numpy as np
 from cloudfis._native.compiler import inline, routine
 from cloudfis._native.lanemath import clamp, exp
 from cloudfis._native.lanes import WIDTH, least, most, splat, total
-from cloudfis._native.tables import floats, load_lanes, size
+from cloudfis._native.tables import floats, load_lanes
 from cloudfis.clouds.certainty import GAUSSIAN, depth_at
-from cloudfis.engine.layout import Active, Curve, PieceSpan, Plan, Stage, Work
+from cloudfis.engine.envelope import merge
+from cloudfis.engine.layout import Active, Curve, Plan, Stage, Work
 from cloudfis.model.operators import MAX, MIN
 from cloudfis.model.shapes import CLOUD, flank_widths
 
@@ -38,7 +34,7 @@ def sweep(plan: Plan, work: Work, stage: Stage, active: int, shift: float) -> in
         else:
             curves = _straight_curves(plan, work, item, curves)
         if index > 0 and stage.aggregation == MAX:
-            count = _merge(work, old, count, first, curves, new)
+            count = merge(work, old, count, first, curves, new, stage.mixed != 0)
             old, new = new, old
             continue
         for source in range(first, curves):
@@ -95,83 +91,24 @@ def _cloud_curves(
     reach = item.reach if clips else 0.0
     start = clamp(shape.b - reach * left_width, stage.low, stage.high)
     stop = clamp(shape.c + reach * right_width, stage.low, stage.high)
-    rank = reach if clips else -math.log(item.height)
+    top = least(item.height, 1.0) if clips else item.height
+    by_distance = clips and not stage.mixed
+    depth = -shift if clips else -math.log(item.height)
     for side in range(2):
         curve, slope = work.curves[count], 1.0 / right_width if side else -1.0 / left_width
         curve.left, curve.right = (stop, stage.high) if side else (stage.low, start)
         curve.anchor, curve.slope = shape.c if side else shape.b, slope
         curve.table = shape.left_table
-        if clips:
+        curve.height, curve.lift = (1.0, shift) if clips else (item.height, 0.0)
+        if by_distance:
             curve.offset, curve.rate, curve.bend = 0.0, slope, 0.0
-            curve.height, curve.lift = 1.0, shift
         else:
-            curve.offset, curve.rate, curve.bend = rank, 0.0, 0.5 * slope * slope
-            curve.height, curve.lift = item.height, 0.0
+            curve.offset, curve.rate, curve.bend = depth, 0.0, 0.5 * slope * slope
         count += curve.right > curve.left
         if side == 0:
-            top = least(item.height, 1.0) if clips else item.height
+            rank = -top if stage.mixed else reach if clips else depth
             count = _add_line(work, count, start, stop, top, 0.0, rank)
     return count
-
-
-@inline
-def _rank(curve: Curve, x: float) -> float:
-    d = x - curve.anchor
-    return curve.offset + d * (curve.rate + d * curve.bend)
-
-
-@inline
-def _extend(pieces: PieceSpan, count: int, source: int, left: float, right: float) -> int:
-    if right <= left:
-        return count
-    if count > 0 and (pieces[count - 1].source == source or count == size(pieces)):
-        pieces[count - 1].right = right
-        return count
-    piece = pieces[count]
-    piece.left, piece.right, piece.source = left, right, source
-    return count + 1
-
-
-@inline
-def _merge(work: Work, old: PieceSpan, length: int, rival: int, last: int, new: PieceSpan) -> int:
-    """The upper envelope of `old` and the curves from `rival` to `last`."""
-    count = index = 0
-    left = old[0].left
-    while index < length and rival < last:
-        piece, challenger = old[index], work.curves[rival]
-        holder = piece.source
-        curve, right = work.curves[holder], least(piece.right, challenger.right)
-        gap_left = _rank(challenger, left) - _rank(curve, left)
-        gap_right = _rank(challenger, right) - _rank(curve, right)
-        bend = (challenger.bend - curve.bend) * (right - left) ** 2
-        if bend == 0.0 and (gap_left < 0.0) == (gap_right < 0.0):
-            count = _extend(new, count, rival if gap_left < 0.0 else holder, left, right)
-        else:
-            enter, leave, outer_is_rival = _crossings(gap_left, gap_right, bend)
-            outer, inner = (rival, holder) if outer_is_rival else (holder, rival)
-            enter = right if enter >= 1.0 else left + most(enter, 0.0) * (right - left)
-            leave = right if leave >= 1.0 else left + most(leave, 0.0) * (right - left)
-            count = _extend(new, count, outer, left, enter)
-            count = _extend(new, count, inner, enter, leave)
-            count = _extend(new, count, outer, leave, right)
-        index += piece.right <= right
-        rival += challenger.right <= right
-        left = right
-    return count
-
-
-@inline
-def _crossings(start: float, end: float, bend: float) -> tuple[float, float, bool]:
-    """The sorted roots of a gap with these values at 0 and 1, and if it is negative outside."""
-    if bend == 0.0:
-        return start / (start - end), 1.0, start < 0.0
-    slope = end - start - bend
-    discriminant = slope * slope - 4.0 * bend * start
-    if discriminant <= 0.0:
-        return 1.0, 1.0, bend < 0.0
-    pivot = -0.5 * (slope + math.copysign(math.sqrt(discriminant), slope))
-    one, other = pivot / bend, start / pivot
-    return least(one, other), most(one, other), bend < 0.0
 
 
 @inline
