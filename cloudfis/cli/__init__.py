@@ -5,7 +5,7 @@ import sys
 import typer
 
 from cloudfis import __version__
-from cloudfis.cli import files
+from cloudfis.cli import files, insight
 from cloudfis.errors import CloudFISError
 
 app = typer.Typer(
@@ -17,6 +17,9 @@ app = typer.Typer(
 app.command()(files.new)
 app.command("eval")(files.evaluate)
 app.command()(files.convert)
+app.command()(insight.explain)
+app.command()(insight.check)
+app.command()(insight.plot)
 
 
 def _print_version(asked: bool) -> None:

@@ -121,7 +121,7 @@ def refuse_overwriting(target: Path | None, *sources: Path) -> None:
             raise InputError(f"{target} is an input of this command; name another file to write")
 
 
-def parse_point(system: "FuzzySystem", pairs: list[str]) -> dict[str, float]:
+def parse_point(system: "FuzzySystem", pairs: list[str], partial: bool = False) -> dict[str, float]:
     """Each input's value, in order, from `name=value` arguments in any order and letter case."""
     from cloudfis.errors import unknown_name
     from cloudfis.formats.table_numbers import readings, settle
@@ -142,9 +142,10 @@ def parse_point(system: "FuzzySystem", pairs: list[str]) -> dict[str, float]:
         if not found:
             raise InputError(f"the input {name!r} must be a number, not {shown(value)}")
         given[name] = settle(value, found, set() if "," in value else {"."})
-    if missing := [name for name in names if name not in given]:
+    missing = [name for name in names if name not in given]
+    if missing and not partial:
         raise InputError(f"give a value for {', '.join(map(repr, missing))}, as name=value")
-    return {name: given[name] for name in names}
+    return {name: given[name] for name in names if name in given}
 
 
 def _read_rows(system: "FuzzySystem", source: Path) -> tuple[Any, Any]:

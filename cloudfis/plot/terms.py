@@ -16,7 +16,7 @@ _DASHES = ("-", "--", ":", "-.")
 
 def variable(variable: Variable, *, ax: Axes | None = None) -> Axes:
     """Each term's membership. A cloud shows its mean certainty, in a band from `En ± 3 He`."""
-    drawable = {n: t for n, t in variable.terms.items() if isinstance(t, Term | float)}
+    drawable = drawable_terms(variable)
     if not drawable:
         raise InputError(f"the terms of {variable.name!r} have no shapes; try plot.surface")
     ax, x = axes(ax), plotting_places(variable)
@@ -45,6 +45,11 @@ def variable(variable: Variable, *, ax: Axes | None = None) -> Axes:
             columnspacing=1.2,
         )
     return tidy(ax)
+
+
+def drawable_terms(variable: Variable) -> dict[str, Term | float]:
+    """The terms that are shapes or numbers."""
+    return {name: term for name, term in variable.terms.items() if isinstance(term, Term | float)}
 
 
 def _envelopes(cloud: CloudShape, x: FloatArray) -> list[FloatArray]:

@@ -1,0 +1,102 @@
+"""The commands `explain`, `check` and `plot`."""
+
+import enum
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from cloudfis.cli.figures import new_figure, save_figure
+from cloudfis.cli.files import Controller, parse_point, refuse_overwriting
+
+if TYPE_CHECKING:
+    from cloudfis.system import FuzzySystem
+
+_MOST_PANELS = 24
+
+
+class Kind(enum.StrEnum):
+    OVERVIEW = "overview"
+    SURFACE = "surface"
+    TABLE = "table"
+    RULES = "rules"
+
+
+def explain(
+    file: Controller,
+    inputs: Annotated[list[str], typer.Argument(help="name=value for each input.")],
+) -> None:
+    """Show the memberships, fired rules and output sets at one point."""
+    from cloudfis.formats import load
+
+    system = load(file)
+    print(system.explain(parse_point(system, inputs)))
+
+
+def check(
+    file: Controller,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on any finding.")] = False,
+) -> None:
+    """List gaps, conflicts, duplicates, unused terms and the reachable output range."""
+    from cloudfis.formats import load
+
+    report = load(file).check()
+    print(report)
+    raise typer.Exit(int(strict and not report.ok))
+
+
+def plot(
+    file: Controller,
+    inputs: Annotated[
+        list[str] | None,
+        typer.Argument(help="name=value: all inputs to view the rules there, or some to hold."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", help="A .png, .svg or .pdf file; by default FILE's name, here."
+        ),
+    ] = None,
+    kind: Annotated[
+        Kind | None, typer.Option(help="By default the rules at a whole point, else the overview.")
+    ] = None,
+) -> None:
+    """Draw a controller's terms and surfaces, its rule table, or its rules at a point."""
+    from cloudfis import plot as plots
+    from cloudfis.formats import load
+
+    system = load(file)
+    output = output or Path(f"{file.stem}.png")
+    refuse_overwriting(output, file)
+    point = parse_point(system, inputs or [], partial=kind != Kind.RULES)
+    kind = kind or (Kind.RULES if len(point) == len(system.inputs) else Kind.OVERVIEW)
+    if kind == Kind.RULES:
+        figure = new_figure(max(6, 1 + 2.2 * len(system.inputs + system.outputs)), 7)
+        plots.rules(system, point, ax=figure.add_subplot())
+    else:
+        figure = _panels(system, kind, point)
+    save_figure(figure, output)
+
+
+def _panels(system: "FuzzySystem", kind: Kind, held: dict[str, float]) -> Any:
+    from cloudfis import plot as plots
+    from cloudfis.plot.terms import drawable_terms
+
+    outputs = system.output_names[:_MOST_PANELS]
+    variables = [v for v in system.inputs + system.outputs if drawable_terms(v)]
+    variables = variables[:_MOST_PANELS] if kind == Kind.OVERVIEW else []
+    count = len(variables) + len(outputs)
+    columns = math.ceil(math.sqrt(count))
+    rows = math.ceil(count / columns)
+    figure = new_figure(6 * columns, 4.2 * rows)
+    for place, variable in enumerate(variables, 1):
+        plots.variable(variable, ax=figure.add_subplot(rows, columns, place))
+    in_relief = kind != Kind.TABLE and len(system.inputs) - len(held) > 1
+    for place, name in enumerate(outputs, len(variables) + 1):
+        ax = figure.add_subplot(rows, columns, place, projection="3d" if in_relief else None)
+        if kind == Kind.TABLE:
+            plots.rule_table(system, output=name, ax=ax)
+        else:
+            plots.surface(system, output=name, at=held, ax=ax)
+    return figure
