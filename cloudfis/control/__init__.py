@@ -4,6 +4,8 @@
 """
 
 from cloudfis.control import plants
+from cloudfis.control.comparing import compare
+from cloudfis.control.comparison import Comparison
 from cloudfis.control.faults import Fault
 from cloudfis.control.inference import SkfuzzyController
 from cloudfis.control.laws.base import Law
@@ -17,9 +19,11 @@ from cloudfis.control.network import Link
 from cloudfis.control.profiles import Ramps, Steps
 from cloudfis.control.result import Result
 from cloudfis.control.simulation import Simulation
+from cloudfis.control.tuning import Tuning, tune
 
 __all__ = [
     "PID",
+    "Comparison",
     "Custom",
     "Fault",
     "FuzzyPID",
@@ -34,6 +38,9 @@ __all__ = [
     "Simulation",
     "SkfuzzyController",
     "Steps",
+    "Tuning",
     "Wired",
+    "compare",
     "plants",
+    "tune",
 ]
