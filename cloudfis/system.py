@@ -12,7 +12,6 @@ import numpy as np
 from cloudfis._checks import FloatArray, Seed, generator, number, whole_number
 from cloudfis._native.normals import standard_normals
 from cloudfis.clouds import Cloud
-from cloudfis.clouds.backward import first_absolute_moment
 from cloudfis.clouds.generators import drop_count
 from cloudfis.engine import Batch, Program, all_deviate_keys, load_kernels, lower
 from cloudfis.engine.rows import Rows, broadcast_rows, in_order, table_rows
@@ -105,7 +104,7 @@ class FuzzySystem(RuleBase):
         """The output at one point as a `Cloud`, fitted by moments to its drops."""
         drops = whole_number("the number of drops", drops, least=2)
         values = self.sample(self._one_row(point), drops, rng)[:, 0]
-        return self._result([Cloud(*first_absolute_moment(column)) for column in values.T])
+        return self._result([Cloud.fit(x, method="first_moment") for x in values.T])
 
     def explain(self, point: Any) -> "Explanation":
         """The memberships, the rules that fire and the output sets at one point. Print it."""

@@ -114,6 +114,18 @@ class CloudShape(ABC):
         depth = depth_and_slope(before, left.en, left.he)[0]
         return np.exp(-depth - depth_and_slope(after, right.en, right.he)[0])
 
+    def expectation_curve(self, x: ArrayLike) -> Any:
+        """The certainty at the width En."""
+        return self.classical().membership(x)
+
+    def envelopes(self, x: ArrayLike) -> tuple[Any, Any]:
+        """The inner and outer curves, of widths En ∓ 3He, which enclose 99.73% of the drops.
+
+        The inner one shrinks to the core once He reaches En / 3.
+        """
+        inner = self.with_flanks(*(Flank(f.edge, max(f.en - 3 * f.he, 0), 0) for f in self.flanks))
+        return inner.membership(x), self.at_deviate(3.0).membership(x)
+
     def at_deviate(self, deviate: float) -> Self:
         """The classical term (`He` = 0) whose widths are `|En + He * deviate|`."""
         return self.with_flanks(*(Flank(f.edge, float(f.widths(deviate)), 0) for f in self.flanks))

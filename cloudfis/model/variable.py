@@ -6,10 +6,13 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cloudfis import limits
 from cloudfis._checks import choice, number, whole_number
-from cloudfis.clouds import Cloud
+from cloudfis.clouds import Cloud, cloud_transform
+from cloudfis.clouds.samples import checked_sample
+from cloudfis.clouds.transform import covering
 from cloudfis.errors import ModelError, shown, unknown_name
 from cloudfis.model.consequents import Computed, Formula, Function
 from cloudfis.model.geometry import HALF_HEIGHT_SIGMAS
@@ -125,6 +128,36 @@ class Variable:
         }[shape]
         made = {term: make(i) for i, term in enumerate(names)}  # type: ignore[no-untyped-call]
         return cls(name, (low, high), made, saturate=saturate)
+
+    @classmethod
+    def from_data(
+        cls,
+        name: str,
+        values: ArrayLike,
+        terms: Sequence[str] | int | None = None,
+        *,
+        saturate: bool = True,
+    ) -> Self:
+        """An input whose terms are the concepts in `values`, widened to cover their whole range.
+
+        `terms` is their names or their number. By default `cloud_transform` chooses the number,
+        and data that holds a single concept is cut into low, medium and high.
+        """
+        data = checked_sample(values, f"the data of {name!r}")
+        if data.min() == data.max():
+            raise ModelError(f"the data of {name!r} is all {data[0]:g}, so it spans no range")
+        if terms is None:
+            concepts = cloud_transform(data)
+            if len(concepts) == 1:
+                concepts = cloud_transform(data, min(3, np.unique(data).size))
+            names = term_names(len(concepts))
+        else:
+            names = term_names(terms)
+            if len(names) < 2:
+                raise ModelError(f"{name!r} needs two or more terms, not {len(names)}")
+            concepts = cloud_transform(data, len(names))
+        made = dict(zip(names, covering(concepts, HALF_HEIGHT_SIGMAS), strict=True))
+        return cls(name, (data.min(), data.max()), made, saturate=saturate)
 
 
 def term_names(terms: Sequence[str] | int) -> Sequence[str]:
