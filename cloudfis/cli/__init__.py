@@ -5,7 +5,7 @@ import sys
 import typer
 
 from cloudfis import __version__
-from cloudfis.cli import files, insight
+from cloudfis.cli import cloud, files, insight
 from cloudfis.errors import CloudFISError
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app.command()(files.convert)
 app.command()(insight.explain)
 app.command()(insight.check)
 app.command()(insight.plot)
+app.add_typer(cloud.app, name="cloud")
 
 
 def _print_version(asked: bool) -> None:

@@ -1,7 +1,18 @@
 """Figures. Each function takes `ax=` and returns it, and none calls `show()`."""
 
+from cloudfis.plot.clouds import cloud, cloud_fit, cloud_widths
+from cloudfis.plot.clusters import dendrogram
 from cloudfis.plot.rule_viewer import rules
 from cloudfis.plot.surfaces import rule_table, surface
 from cloudfis.plot.terms import variable
 
-__all__ = ["rule_table", "rules", "surface", "variable"]
+__all__ = [
+    "cloud",
+    "cloud_fit",
+    "cloud_widths",
+    "dendrogram",
+    "rule_table",
+    "rules",
+    "surface",
+    "variable",
+]

@@ -1,0 +1,120 @@
+"""`cloudfis cloud draw` and `cloudfis cloud fit`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from cloudfis.cli.figures import new_figure, save_figure
+from cloudfis.cli.files import refuse_overwriting
+from cloudfis.errors import InputError, shown, unknown_name
+
+app = typer.Typer(help="Draw a cloud, or fit one to data.", no_args_is_help=True)
+
+_CERTAINTY_NAMES = ("mu", "μ", "certainty", "membership")
+
+
+# Unknown options pass as arguments, so that Ex may be negative.
+@app.command(context_settings={"ignore_unknown_options": True})
+def draw(
+    ex: Annotated[float, typer.Argument(help="Expectation: the centre.")],
+    en: Annotated[float, typer.Argument(help="Entropy: the typical width.")],
+    he: Annotated[float, typer.Argument(help="Hyper-entropy: the width's standard deviation.")],
+    drops: Annotated[int, typer.Option("--drops", "-n", help="How many drops.")] = 1500,
+    seed: Annotated[int, typer.Option(help="Seed of the drops.")] = 0,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The figure.")] = Path("cloud.png"),
+    csv: Annotated[Path | None, typer.Option(help="Also save the drops, as x and mu.")] = None,
+) -> None:
+    """Draw a cloud's drops, expectation curve and envelopes."""
+    from cloudfis import plot
+    from cloudfis.clouds import Cloud
+
+    cloud = Cloud(ex, en, he)
+    ax = plot.cloud(cloud, drops, seed, ax=new_figure(7, 4.2).add_subplot())
+    ax.figure.suptitle(f"Ex = {ex:.12g}, En = {en:g}, He = {he:g}")
+    save_figure(ax.figure, output)
+    if csv is not None:
+        import pandas as pd
+
+        from cloudfis.formats.tables import write_table
+
+        x, mu = cloud.drops(drops, seed)
+        write_table(pd.DataFrame({"x": x, "mu": mu}), csv)
+        print(f"wrote {csv.resolve()}")
+
+
+@app.command()
+def fit(
+    data: Annotated[Path, typer.Argument(help="A CSV file.")],
+    column: Annotated[
+        str | None, typer.Option(help="The values' column; by default the only one of numbers.")
+    ] = None,
+    certainty: Annotated[
+        str | None,
+        typer.Option(help="The certainties' column; by default mu, certainty or membership."),
+    ] = None,
+    group: Annotated[
+        str | None, typer.Option(help="A column of raters or batches, each with one width.")
+    ] = None,
+    method: Annotated[str | None, typer.Option(help="An estimator, as in Cloud.fit.")] = None,
+    ex: Annotated[float | None, typer.Option(help="Ex, if it is known.")] = None,
+    level: Annotated[float, typer.Option(help="The intervals' confidence level.")] = 0.95,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The figure; by default DATA_cloud.png.")
+    ] = None,
+) -> None:
+    """Fit a cloud to a column of data, say how far to trust it, and draw it over the data."""
+    from cloudfis import plot
+    from cloudfis.clouds import Cloud
+    from cloudfis.formats.tables import numeric_columns, read_table
+
+    output = output or Path(f"{data.stem}_cloud.png")
+    refuse_overwriting(output, data)
+    frame = read_table(data)
+    names, group = _chosen_columns(frame, column, certainty, group, data)
+    complete = frame[[*names, group] if group else names].notna().all(axis=1).to_numpy()
+    # Empty cells are filled for the check only, so that its errors count the file's own rows.
+    numbers = numeric_columns(frame[names].astype(object).fillna(0), names, data)[complete]
+    x, mu = numbers[:, 0], numbers[:, 1] if len(names) > 1 else None
+    groups = frame[group].to_numpy()[complete] if group else None
+    report = Cloud.fit_report(x, mu, method, level=level, ex=ex, groups=groups)
+    print(f"Values from {names[0]!r}" + ("" if mu is None else f", certainties from {names[1]!r}"))
+    if not complete.all():
+        print(f"Left out {(~complete).sum():,} of {complete.size:,} rows for empty cells")
+    print(report)
+    cloud = report.cloud
+    ax = plot.cloud_fit(cloud, x, mu, name=names[0], ax=new_figure(7, 4.2).add_subplot())
+    ax.figure.suptitle(f"Ex = {cloud.ex:.6g}, En = {cloud.en:.3g}, He = {cloud.he:.3g}")
+    save_figure(ax.figure, output)
+
+
+def _chosen_columns(
+    frame: Any, column: str | None, certainty: str | None, group: str | None, data: Path
+) -> tuple[list[str], str | None]:
+    """The declared names of the values' and any certainties' columns, and of the groups'."""
+    from cloudfis.model.names import find_name
+
+    def declared(word: str | None) -> str | None:
+        name = None if word is None else find_name(word.strip(), dict.fromkeys(frame.columns))
+        if word is not None and name is None:
+            raise InputError(f"{data}: {unknown_name('column', word, frame.columns)}")
+        return name
+
+    column, certainty, group = map(declared, (column, certainty, group))
+    others = [name for name in frame.columns if name not in (column, certainty, group)]
+    if certainty is None and group is None and len(frame.columns) > 1:
+        certainty = next((name for name in others if name.casefold() in _CERTAINTY_NAMES), None)
+    if column is None:
+        others = [name for name in others if name != certainty]
+        # One mistyped cell makes a column text, and must not hand the fit to another column.
+        numeric = [name for name in others if _holds_numbers(frame[name])] or others
+        if len(numeric) != 1:
+            raise InputError(f"{data}: pick the values with --column, from {shown(numeric, 300)}")
+        column = numeric[0]
+    return [column] if certainty is None else [column, certainty], group
+
+
+def _holds_numbers(cells: Any) -> bool:
+    import pandas as pd
+
+    return bool(pd.to_numeric(cells, errors="coerce").notna().any())
