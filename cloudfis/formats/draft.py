@@ -10,7 +10,8 @@ from cloudfis.errors import FormatError
 from cloudfis.formats.faults import located
 from cloudfis.formats.foreign_terms import as_membership, extent, look_up
 from cloudfis.formats.native import usual_composition
-from cloudfis.model import Conclusion, Output, Rule, Term, Variable
+from cloudfis.model import Conclusion, Formula, Output, Rule, Term, Variable
+from cloudfis.model.formula import formula_variables
 from cloudfis.model.operators import Hedge
 from cloudfis.model.output import WEIGHTED_DEFUZZIFIERS
 from cloudfis.model.rules import propositions
@@ -83,11 +84,15 @@ class Declared:
             bounded = self.range is not None and all(map(math.isfinite, self.range))
             return Variable(self.name, self._range(), terms, saturate=self.locked and bounded)
 
-    def output(self) -> Output:
+    def output(self, variables: Sequence[str]) -> Output:
         """The finished output. Under a weighted defuzzifier, shapes make it a Tsukamoto one."""
         weighted = self.options.get("defuzzifier") in WEIGHTED_DEFUZZIFIERS
         kind = ("sugeno" if self.has_values else "tsukamoto") if weighted else "mamdani"
         terms = self.terms if weighted else self._memberships()
+        for name, term in terms.items():
+            if isinstance(term, Formula):
+                with located(self.term_lines[name]):
+                    formula_variables(term.text, variables)
         with located(self.line):
             if kind == "tsukamoto" and self.options.get("kind") == "sugeno":
                 raise FormatError(

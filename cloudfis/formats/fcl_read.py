@@ -182,7 +182,7 @@ class _Reader:
         elif not method.startswith("weighted") and not self._fuzzylite:
             singletons = {n: t for n, t in declared.terms.items() if isinstance(t, float)}
             declared.terms |= {name: model.Singleton(at) for name, at in singletons.items()}
-        return declared.output()
+        return declared.output([*self._inputs, *self._outputs])
 
     def _block(
         self, section: Section, reader: model.RuleReader, accumulations: dict[str, str]

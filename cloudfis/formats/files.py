@@ -13,7 +13,7 @@ from cloudfis.errors import FormatError
 PathLike: TypeAlias = str | os.PathLike[str]
 
 # Short files give little to go on, so only the commonest encodings may compete.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "cp1252", "cp1251", "gb18030"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "cp1252", "cp1251"]
 
 
 def read_text(path: PathLike, limit: limits.Limit = limits.FILE_BYTES) -> str:

@@ -83,7 +83,10 @@ def read(text: str) -> FuzzySystem:
     )
     for declared in outputs:
         declared.options |= _method(declared, settings)
-    made = [declared.input() for declared in inputs], [declared.output() for declared in outputs]
+    made = (
+        [declared.input() for declared in inputs],
+        [declared.output(list(names)) for declared in outputs],
+    )
     reader = _RuleReader(*made, fuzzylite=bool(_BY_FUZZYLITE.search(text)))
     lines = [line for section in sections["rules"] for line in section.lines]
     limits.RULES.check(len(lines))
@@ -159,9 +162,9 @@ def _method(output: Declared, settings: dict[str, str]) -> dict[str, str]:
     """In a weighted average every rule counts, whatever AggMethod says."""
     kind, defuzzifier = settings.get("Type", "hybrid"), settings.get("DefuzzMethod", "")
     if defuzzifier.startswith("weighted") and (kind != "hybrid" or output.has_values):
-        return {"defuzzifier": defuzzifier, "kind": kind}
+        return {"defuzzifier": defuzzifier}
     if kind in ("sugeno", "tsukamoto") or (output.terms and output.has_values and kind == "hybrid"):
-        return {"defuzzifier": "weighted_average", "kind": kind}
+        return {"defuzzifier": "weighted_average"}
     if defuzzifier.startswith("weighted"):
         raise FormatError(
             f"line {output.line}: the file does not say how to defuzzify the shapes of "

@@ -51,7 +51,8 @@ def read(text: str) -> FuzzySystem:
     count = len(sections["InputVariable"])
     limits.VARIABLES.check(count + len(sections["OutputVariable"]))
     inputs = [_variable(section, count).input() for section in sections["InputVariable"]]
-    outputs = [_output(section, count).output() for section in sections["OutputVariable"]]
+    names = [section.name for section in sections["InputVariable"] + sections["OutputVariable"]]
+    outputs = [_output(section, count).output(names) for section in sections["OutputVariable"]]
     reader = RuleReader(inputs, outputs)
     limits.RULES.check(sum(k == "rule" for s in sections["RuleBlock"] for _, k, _ in s.pairs))
     blocks = [_block(section, reader) for section in sections["RuleBlock"]]

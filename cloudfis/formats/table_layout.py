@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from cloudfis.errors import FormatError, shown
@@ -48,6 +48,8 @@ def find_layout(text: str) -> Layout:
         raise FormatError("it holds no table")
     numeric = [row.numeric for row in rows]
     usual = Counter(map(len, numeric[::-1])).most_common(1)[0][0]
+    if not usual and len(numeric[-1]) == rows[-1].filled:  # Fewer rows of data than of notes.
+        usual = len(numeric[-1])
     first = next(
         (
             index
@@ -115,6 +117,14 @@ def _header(above: list[_Row], data: list[_Row]) -> _Row | None:
     header = max(plain + above[-1:], key=lambda row: row.filled, default=None)
     if header is None or not data:
         return header
+    # Notes such as "Rate,100" are as full as a header, but it is all names, and often set apart.
+    numeric = set.intersection(*(row.numeric for row in data))
+    for before, row in pairwise(plain):
+        named = (
+            row.filled >= header.filled and not row.numeric and MISSING.isdisjoint(row.cells[1:])
+        )
+        if numeric and named and (header.numeric or row.first_line > before.last_line + 1):
+            header = row
     if header not in plain and len(header.cells) != len(data[0].cells):
         return None
     return header

@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_PLAIN_NUMBERS = {np.dtype(np.float64), np.dtype(np.int64)}
+_DECIMAL_COMMA = re.compile(r",(?<=\d,)(?:\d{1,2}|\d{4,})\b")  # One that parts no thousands.
 _FENCE = re.compile(r"\n```\s*\Z")
 
 
@@ -63,6 +66,11 @@ def numeric_columns(frame: "pd.DataFrame", names: Sequence[str], source: object)
 def table_text(frame: "pd.DataFrame") -> str:
     """A table as CSV, without its index. Text that a spreadsheet would run gets a leading `'`."""
     safe = frame.rename(columns=_inert)
+    if frame.shape[1] and set(frame.dtypes) <= _PLAIN_NUMBERS and frame.notna().all(axis=None):
+        # Numbers need no quoting, which is half of what the general writer costs.
+        cells = (map(repr, column.tolist()) for _, column in frame.items())
+        rows = "\n".join([*map(",".join, zip(*cells, strict=True)), ""])
+        return str(safe.head(0).to_csv(index=False, lineterminator="\n")) + rows
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind not in "biufmM":
             safe.isetitem(position, frame.iloc[:, position].astype(object).map(_inert))
@@ -99,21 +107,24 @@ def _parse(text: str, numeric: Iterable[str] | None) -> "pd.DataFrame":
     if numeric is not None and layout.names is not None:
         wanted = {find_name(word.strip(), dict.fromkeys(names)) or word for word in numeric}
     body = "".join(text.split("\n", layout.skipped_lines)[layout.skipped_lines :])
-    mark = "," if layout.separator != "," and "," in body else "."
+    commas = layout.separator != "," and "," in body
+    mark = "," if commas and (layout.separator == ";" or _DECIMAL_COMMA.search(body)) else "."
     try:
-        frame = pd.read_csv(
-            io.StringIO("\n" * layout.skipped_lines + body),  # So that errors count lines rightly.
-            sep=r"\s+" if layout.separator == " " else layout.separator,
-            names=names,
-            index_col=False,
-            dtype={name: str for name in names if name not in wanted},
-            decimal=mark,
-            skipinitialspace=True,
-            keep_default_na=False,
-            na_values=list(MISSING),
-            float_precision="round_trip",
-            low_memory=False,
-        )
+        with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
+            frame = pd.read_csv(
+                io.StringIO("\n" * layout.skipped_lines + body),  # Keeps line numbers right.
+                sep=r"\s+" if layout.separator == " " else layout.separator,
+                names=names,
+                index_col=False,
+                dtype={name: str for name in names if name not in wanted},
+                decimal=mark,
+                skipinitialspace=True,
+                keep_default_na=False,
+                na_values=list(MISSING),
+                low_memory=False,
+            )
+    except pd.errors.ParserWarning:
+        raise FormatError("its first row of data has more cells than there are columns") from None
     except (ValueError, OverflowError) as error:
         raise FormatError(str(error).rpartition("C error: ")[2].strip()) from None
     _read_text_columns(frame, wanted, mark, layout.separator)

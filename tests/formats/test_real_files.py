@@ -18,7 +18,7 @@ def assert_matches(system, path):
         np.testing.assert_allclose(column, table[output.name], 0, allowed, err_msg=path.name)
 
 
-@pytest.mark.parametrize(("suffix", "count"), [("fis", 35), ("fll", 20), ("fcl", 24)])
+@pytest.mark.parametrize(("suffix", "count"), [("fis", 36), ("fll", 20), ("fcl", 23)])
 def test_tables_match_directly_and_after_round_trips(shared, suffix, count):
     files = sorted((shared / "controllers" / suffix).glob(f"*.{suffix}"))
     files = [path for path in files if path.with_suffix(".expected.csv").exists()]

@@ -1,0 +1,108 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from cloudfis.errors import FormatError, InputError
+from cloudfis.formats.tables import numeric_columns, read_table, write_table
+
+
+@pytest.fixture
+def table(tmp_path):
+    def read(text, **options):
+        (tmp_path / "t.csv").write_bytes(text.encode())
+        return read_table(tmp_path / "t.csv", **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,b\n1.5,-2\n1300.25,4",
+        "\ufeffa , b \r\n 1.5 , -2\r\n\r\n,\r\n1300.25, 4\r\n",
+        "a;b\n1,5;-2\n1300,25;4\n",
+        "a;b\n1.5;-2\n1300.25;4\n",
+        "a;b\n1,5;−2\n1.300,25;4\n",
+        "a\tb\n1,5\t-2\n1\u00a0300,25\t4\n",
+        'a,b\n1.5,(2)\n"1,300.25",4\n',
+        'a,b\n"1,5",2-\n"1300,25",4\n',
+        "Second run\n\na,b\n1.5,-2\n1300.25,4\n",
+        "Report,\nExported: 2024-01-01,\n,\na,b,\n1.5,-2,\n1300.25,4,\n",
+        "Rig 7, second run\nOperator,Ann\n\na,b\n1.5,-2\n1300.25,4\n",
+        "Rate,100\na,b\n1.5,-2\n1300.25,4\n",
+        "sep=;\na;b\n[s];[V]\n1,5;-2\n1300,25;4\n",
+        "a,b\ns,V\n1.5,-2\n1300.25,4\n",
+        "# made by savetxt\n# a b\n1.5e+00  -2\n1.30025e+03  4\n",
+        "```csv\na,b\n1.5,-2\n1300.25,4\n```\n",
+    ],
+)
+def test_a_table_as_people_save_it(table, text):
+    assert table(text).to_dict("list") == {"a": [1.5, 1300.25], "b": [-2, 4]}
+
+
+def test_no_header_loses_no_row(table):
+    frame = table("1,2.5\n3,4\n")
+    assert frame.to_dict("list") == {"column1": [1, 3], "column2": [2.5, 4]}
+    assert not frame.attrs["header"]
+
+
+def test_text_stays_text(table):
+    assert table(",c1,c2\nA,good,0.3 0.4\nB,None,0.5\n").to_numpy().tolist() == [
+        ["A", "good", "0.3 0.4"],
+        ["B", "None", "0.5"],
+    ]
+    assert table("id,x\n007,1\n", numeric=["X"]).to_numpy().tolist() == [["007", 1]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "holds no table"),
+        ("a,b\n", "no rows of data"),
+        ("a,a\n1,2\n", "2 columns are named 'a'"),
+        ("a,b\n1,5,2,5\n", "line 2 has 4 cells.*decimal commas"),
+        ("a\n1,5\n2,5\n", "line 2 has 2 cells"),
+        ("a,b\n" + "1,2\n" * 300 + "1,2,3\n", "line 302"),
+        ('a,b\n"1,300",2\n', "'1,300' may mean 1300 or 1.3"),
+        ("a\tb\n1,300\t2\n", "'1,300' may mean 1300 or 1.3"),
+        ("PK\3\4\0\0", "not a text table"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_an_unclear_table_is_refused(table, text, message):
+    with pytest.raises(FormatError, match=message):
+        table(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("A;b\n1,5;2\n;3\n", "'A', data row 2 is empty"),
+        ("a;b\n1,5;2\n2,5;2\nhot;3\n", "data row 3 holds 'hot'"),
+        ("a,b\ninf,2\n", "holds 'inf'"),
+        ("a,b\nTrue,2\nmaybe,3\n", "holds 'True'"),
+        ("aa,b\n1,2\n", "no column 'a'; did you mean 'aa'"),
+    ],
+)
+def test_a_bad_cell_is_named(table, text, message):
+    with pytest.raises(InputError, match=message):
+        numeric_columns(table(text), ["b", "a"], "t.csv")
+
+
+def test_numbers_are_written_and_read_exactly(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).lognormal(0, 30, (200, 2)), columns=["é", "b"])
+    write_table(frame, tmp_path / "t.csv")
+    assert read_table(tmp_path / "t.csv").equals(frame)
+
+
+def test_written_text_stays_text(tmp_path):
+    frame = pd.DataFrame({"=x": ["=1+1", "@a", "-2+3", "-2", "ok"], "n": [-1.5, 2, 3, 4, 5]})
+    write_table(frame, tmp_path / "t.csv")
+    lines = (tmp_path / "t.csv").read_text().splitlines()
+    assert [line.split(",")[0] for line in lines] == ["'=x", "'=1+1", "'@a", "'-2+3", "-2", "ok"]
+    assert read_table(tmp_path / "t.csv").to_dict("list") == frame.to_dict("list")
+
+
+def test_measured_data(shared):
+    assert read_table(shared / "data" / "tclab_step.csv").shape == (571, 3)
+    assert read_table(shared / "data" / "tclab_two_heaters.csv").columns[1] == "Heater 1"
