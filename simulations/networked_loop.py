@@ -1,0 +1,27 @@
+"""A motor controlled over a network that delays and loses packets, and a supply that sags."""
+
+from cloudfis.control import PID, Fault, FuzzyPID, Link, Loop, compare, plants
+
+loop = Loop(
+    plants.DCMotor(),
+    dt=0.05,
+    setpoint=[(0, 1.0), (3, 1.6)],
+    noise=0.01,
+    limits=(-24, 24),
+    sensor={"speed": Link(delay=(0.01, 0.1), loss=0.15, jitter=0.01)},
+    actuator=Link(delay=(0.01, 0.05), loss=0.05),
+    faults=[Fault(5, "actuator_gain", value=0.8)],
+)
+duration, cost = 7, {"iae": 1, "travel": 0.001}
+
+pid = PID(kp=15, ki=30, kd=0.5, derivative_on="measurement")
+cloud = FuzzyPID.from_pid(pid)
+
+
+def study(runs=200, budget=4000):
+    laws = {"PID": pid, "classical": cloud.classical(), "cloud": cloud}
+    return compare(loop, laws, duration, runs, seed=1, cost=cost, tune={"budget": budget})
+
+
+if __name__ == "__main__":
+    print(study())
