@@ -5,7 +5,7 @@ import sys
 import typer
 
 from cloudfis import __version__
-from cloudfis.cli import cloud, files, insight
+from cloudfis.cli import cloud, files, insight, studies
 from cloudfis.errors import CloudFISError
 
 app = typer.Typer(
@@ -14,6 +14,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(studies.demo)
+app.command()(studies.compare)
 app.command()(files.new)
 app.command("eval")(files.evaluate)
 app.command()(files.convert)

@@ -2,6 +2,7 @@
 
 from cloudfis.plot.clouds import cloud, cloud_fit, cloud_widths
 from cloudfis.plot.clusters import dendrogram
+from cloudfis.plot.responses import differences, response
 from cloudfis.plot.rule_viewer import rules
 from cloudfis.plot.surfaces import rule_table, surface
 from cloudfis.plot.terms import variable
@@ -11,6 +12,8 @@ __all__ = [
     "cloud_fit",
     "cloud_widths",
     "dendrogram",
+    "differences",
+    "response",
     "rule_table",
     "rules",
     "surface",

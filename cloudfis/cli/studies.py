@@ -1,0 +1,58 @@
+"""The commands `demo` and `compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cloudfis.cli.figures import save_figure
+from cloudfis.cli.files import refuse_overwriting
+from cloudfis.errors import InputError
+
+
+def demo(
+    output: Annotated[Path, typer.Option("--output", "-o", help="The figure to write.")] = Path(
+        "cloudfis-demo.png"
+    ),
+) -> None:
+    """Tune and compare a cloud controller, its classical twin and a PID on a noisy plant."""
+    from cloudfis import studies
+    from cloudfis.studies.report import response_figure
+
+    file = Path(studies.__file__).with_name("demo.toml")
+    scenario = studies.load_scenario(file)
+    print(
+        f"{scenario.name}\nTo try your own, copy {file}\nand run: cloudfis compare FILE\n",
+        flush=True,
+    )
+    comparison = scenario.run()
+    print(comparison, end="\n\n")
+    figure = response_figure(comparison)
+    figure.suptitle(scenario.name)
+    save_figure(figure, output)
+
+
+def compare(
+    scenario: Annotated[Path, typer.Argument(help="A scenario file, in TOML.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The folder; by default NAME-report.")
+    ] = None,
+    runs: Annotated[int | None, typer.Option(help="In place of the file's number of runs.")] = None,
+    seed: Annotated[int | None, typer.Option(help="In place of the file's seed.")] = None,
+    jobs: Annotated[int | None, typer.Option(help="Worker processes; -1 for all cores.")] = None,
+) -> None:
+    """Tune and compare a scenario's control laws, and write CSV tables and an HTML report."""
+    from cloudfis.studies import load_scenario, write_report
+    from cloudfis.studies.report import report_files
+
+    study = load_scenario(scenario)
+    folder = output or Path(f"{scenario.stem}-report")
+    if folder.is_file() or folder.suffix.lower() in (".html", ".csv"):
+        raise InputError(f"--output names a folder for the report and its tables, not {folder}")
+    for target in report_files(folder, study.laws if "tune" in study.options else ()):
+        refuse_overwriting(target, *study.sources)
+    given = {"runs": runs, "seed": seed, "jobs": jobs}
+    comparison = study.run(**{key: value for key, value in given.items() if value is not None})
+    print(comparison, end="\n\n")
+    for path in write_report(comparison, folder, study.name):
+        print(f"wrote {path}")

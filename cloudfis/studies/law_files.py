@@ -1,0 +1,115 @@
+"""A control law as TOML, with its rule base inside."""
+
+import dataclasses
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from cloudfis._checks import choice
+from cloudfis.control import PID, FuzzyPID, GainSchedule, Paired, Wired
+from cloudfis.control.laws.paired import as_law
+from cloudfis.errors import FormatError, shown
+from cloudfis.formats.faults import located
+from cloudfis.formats.files import PathLike
+from cloudfis.formats.native import system_to_dict
+from cloudfis.formats.toml_text import Inline, read_toml, write_toml
+from cloudfis.studies.reading import Folder, fields_of, named_tables, table_of
+from cloudfis.system import FuzzySystem
+
+_KINDS: dict[str, Any] = {
+    "pid": PID,
+    "fuzzy_pid": FuzzyPID,
+    "gain_schedule": GainSchedule,
+    "wired": Wired,
+    "paired": Paired,
+}
+
+
+def save_law(law: Any, path: PathLike) -> None:
+    """Write a law atomically to a TOML file, whole: gains, limits, policies and rule base.
+
+    Examples
+    --------
+    >>> law = FuzzyPID.from_pid(PID(kp=0.6, ki=0.06, limits=(0, 0.8)))
+    >>> save_law(law, "law.toml")
+    >>> load_law("law.toml") == law
+    True
+    """
+    if Path(path).suffix.lower() != ".toml":
+        raise FormatError(f"{path} must end in .toml; c_law makes a C header")
+    write_toml(law_to_dict(as_law(law)), path)
+
+
+def load_law(path: PathLike) -> Any:
+    """The law in a file that `save_law`, or a person, wrote."""
+    return read_law(Folder(Path(path)))
+
+
+def read_law(folder: Folder) -> Any:
+    """The law in the file for which `folder` was made."""
+    path = folder.sources[0]
+    data = read_toml(path)
+    with located(str(path)):
+        if "kind" not in data and "outputs" in data:
+            raise FormatError("it holds a rule base and no law; cloudfis.load reads that")
+        return law_from_dict(data, folder)
+
+
+def can_be_saved(law: Any) -> bool:
+    """Whether it is made of kinds that have a file form."""
+    parts = law.parts().values()
+    systems = [part.system for part in parts if hasattr(part, "system")]
+    known = all(type(part) in _KINDS.values() for part in parts)
+    return known and all(isinstance(system, FuzzySystem) for system in systems)
+
+
+def law_to_dict(law: Any) -> dict[str, Any]:
+    """Every setting is spelled out, so that a file never depends on a release's defaults."""
+    if not can_be_saved(law):
+        raise FormatError(
+            f"a file cannot hold the Python code in {shown(law)}; "
+            "cloudfis.from_skfuzzy converts a scikit-fuzzy controller"
+        )
+    data: dict[str, Any] = {"kind": next(k for k, kind in _KINDS.items() if type(law) is kind)}
+    if isinstance(law, Paired):
+        return data | {"drives": {name: law_to_dict(part) for name, part in law.items()}}
+    for field in dataclasses.fields(law):
+        value = getattr(law, field.name)
+        if isinstance(value, FuzzySystem):
+            data[field.name] = system_to_dict(value)
+        else:
+            data[field.name] = Inline(value) if isinstance(value, Mapping) else value
+    return data
+
+
+def law_from_dict(data: Any, folder: Folder, nested: bool = False) -> Any:
+    """The law that a table describes. Without a `system`, a fuzzy one starts as its PID's equal."""
+    if not isinstance(data, Mapping) or "kind" not in data:
+        raise FormatError(f"a law needs a kind, one of {', '.join(_KINDS)}")
+    kinds = [name for name in _KINDS if not (nested and name == "paired")]
+    kind = _KINDS[choice("kind of law", data["kind"], kinds)]
+    if kind is Paired:
+        parts, drives = {}, table_of("a paired law", data, ["kind", "drives"])["drives"]
+        for name, part in named_tables("drives", drives).items():
+            with located(f"the law for {shown(name)}"):
+                parts[name] = law_from_dict(part, folder, nested=True)
+        return Paired(parts)
+    required, optional = fields_of(kind)
+    if "system" in data or kind not in (FuzzyPID, GainSchedule):
+        extra = ["clouds"] * ("system" in required)
+        given = table_of(f"a {data['kind']} law", data, ["kind", *required], optional + extra)
+        del given["kind"]
+        if "system" in given:
+            with located("system"):
+                system = folder.system(given["system"])
+                given["system"] = (
+                    system.with_clouds(given.pop("clouds")) if "clouds" in given else system
+                )
+        return kind(**given)
+    needs = ["kind", "over"] if kind is GainSchedule else ["kind"]
+    spacing = ["system", "terms", "shape", "he_ratio"]
+    given = table_of(f"a {data['kind']} law", data, needs, optional + spacing)
+    del given["kind"]
+    if not isinstance(given.get("terms", 3), int | list):
+        raise FormatError(f"terms must be a number or a list of names, not {shown(given['terms'])}")
+    return kind.from_pid(PID(), **given)

@@ -1,0 +1,95 @@
+"""A comparison as files: tables, tuned laws, and one self-contained page."""
+
+import base64
+import io
+from pathlib import Path
+from typing import Any
+
+from cloudfis import __version__
+from cloudfis.control import Comparison
+from cloudfis.formats.c_text import c_identifier
+from cloudfis.formats.files import PathLike, write_atomic
+from cloudfis.formats.tables import write_table
+from cloudfis.studies.law_files import can_be_saved, save_law
+from cloudfis.studies.templates import render
+
+_MOST_PANELS = 3
+
+
+def report_files(folder: PathLike, laws: Any) -> list[Path]:
+    """Every file that `write_report` may write for laws of these names."""
+    names = ["report.html", "summary.csv", "differences.csv", "runs.csv"]
+    names += [f"law{at}-{c_identifier(name)}.toml" for at, name in enumerate(laws, 1)]
+    return [Path(folder, name) for name in names]
+
+
+def write_report(comparison: Comparison, folder: PathLike, title: str = "Comparison") -> list[Path]:
+    """Write `report.html`, three CSV tables and each tuned law into a folder; return the paths."""
+    page, *others = report_files(folder, comparison.laws)
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    tables = comparison.summary(), comparison.differences(), comparison.metrics()
+    written = [page, *others[: len(tables)]]
+    write_atomic(page, _page(comparison, title))
+    for table, path in zip(tables, others, strict=False):
+        write_table(table.reset_index(), path)
+    for (name, law), path in zip(comparison.laws.items(), others[len(tables) :], strict=True):
+        if name in comparison.tunings and can_be_saved(law):
+            save_law(law, path)
+            written.append(path)
+    return written
+
+
+def response_figure(comparison: Comparison) -> Any:
+    """The controlled outputs above the commands, each law's median in a band of 90% of its runs."""
+    from matplotlib.figure import Figure
+
+    from cloudfis import plot
+
+    first = next(iter(comparison.responses.values()))
+    outputs, inputs = first.controlled[:_MOST_PANELS], first.input_names[:_MOST_PANELS]
+    heights = [2.8] * len(outputs) + [1.7] * len(inputs)
+    figure = Figure(figsize=(8.5, sum(heights) + 0.8), layout="constrained")
+    panels = figure.subplots(len(heights), sharex=True, height_ratios=heights)
+    for ax, signal in zip(panels, outputs + inputs, strict=True):
+        plot.response(comparison, signal, ax=ax).label_outer()
+        ax.get_legend().remove()
+    handles, labels = panels[0].get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside lower center", ncols=4, frameon=False)
+    panels[0].set_title(f"Medians, in bands that hold 90% of {len(first.runs)} runs", loc="left")
+    return figure
+
+
+def _page(comparison: Comparison, title: str) -> str:
+    from matplotlib.figure import Figure
+
+    from cloudfis import plot
+
+    others = [name for name in comparison.laws if name != comparison.baseline]
+    figures = {}
+    if others:
+        figure = Figure(figsize=(8.5, 0.9 + 0.4 * len(others)), layout="constrained")
+        plot.differences(comparison, ax=figure.add_subplot())
+        figures["differences"] = _embedded(figure)
+    if all(result.recorded for result in comparison.responses.values()):
+        figures["responses"] = _embedded(response_figure(comparison))
+    table = comparison.table()
+    marks = {
+        (name, metric): comparison.difference(name, metric=metric).verdict
+        for name in others
+        for metric in table.index[:-1]
+    }
+    return render(
+        "report.html",
+        title=title,
+        comparison=comparison,
+        rows=table.to_dict("index"),
+        marks=marks,
+        figures=figures,
+        version=__version__,
+    )
+
+
+def _embedded(figure: Any) -> str:
+    content = io.BytesIO()
+    figure.savefig(content, format="png", dpi=160)
+    return f"data:image/png;base64,{base64.b64encode(content.getvalue()).decode()}"
