@@ -29,7 +29,7 @@ def number(
     try:
         if isinstance(value, str | bytes):
             raise TypeError
-        result = float(value)
+        result = float(value) + 0.0  # Never minus zero, which would turn angles and signs around.
     except (TypeError, ValueError, OverflowError):
         raise error(f"{what} must be a number, not {shown(value)}") from None
     if not (abs(result) <= LARGEST_PARAMETER or (infinite and math.isinf(result))):

@@ -1,5 +1,7 @@
 """The direction in which a rule table rises around each rule, for Y-conditional drops."""
 
+import math
+
 import numpy as np
 
 from cloudfis.engine.lower_rules import Claim
@@ -38,9 +40,11 @@ def rule_directions(base: RuleBase, claims: list[Claim], centers: list[float]) -
         heights = np.array([centers[position] for position in group])
         neighbours = KDTree(steps).query_ball_point(steps, 1, p=np.inf)
         for row, (position, terms) in enumerate(group.items()):
-            runs = (middles[neighbours[row]] - middles[row]) / spreads[row]
+            widths = np.maximum(spreads[row], 1e-12 * np.ptp(middles[neighbours[row]], axis=0))
+            runs = (middles[neighbours[row]] - middles[row]) / widths
             rises = heights[neighbours[row]] - heights[row]
+            rises /= np.abs(rises).max() or 1
             slope = np.linalg.lstsq(runs, rises, rcond=1e-9)[0]
-            if np.abs(runs @ slope).max() > 1e-9 * np.abs(rises).max():
-                directions[position] = list(zip(terms, slope / np.linalg.norm(slope), strict=True))
+            if np.abs(runs @ slope).max() > 1e-9:
+                directions[position] = list(zip(terms, slope / math.hypot(*slope), strict=True))
     return directions

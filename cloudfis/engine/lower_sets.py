@@ -81,7 +81,8 @@ def _add_consequent(
     outline = geometry.segments(term, output.range) if set(hedges) <= {"not"} else None
     if outline is not None:
         flip = len(hedges) % 2
-        outline = [(a - origin, b - origin, abs(flip - c), abs(flip - d)) for a, b, c, d in outline]
+        moved = ((a - origin, b - origin, abs(flip - c), abs(flip - d)) for a, b, c, d in outline)
+        outline = [line for line in moved if line[0] < line[1]]
     first, last = tables.numbers.append([number for line in outline or () for number in line])
     first_hedge = tables.length("steps")
     tables.rows["steps"] += [

@@ -69,8 +69,8 @@ def flank_spreads(term: Term) -> tuple[float, float]:
         left, right = (mean_width(f.en, f.he) * math.isfinite(f.edge) for f in term.flanks)
         return left, right
     shape = outline_shape(term)
-    top = shape.height * max((y for _, y in _point_list(term)), default=1.0)
-    low, high = level_points(term, top / 2) if top > 0 else (shape.b, shape.c)
+    half = shape.height * max((y for _, y in _point_list(term)), default=1.0) / 2
+    low, high = level_points(term, half) if half > 0 else (shape.b, shape.c)
     left, right = (
         run / HALF_HEIGHT_SIGMAS if math.isfinite(run) else 0.0
         for run in (shape.b - low, high - shape.c)

@@ -89,7 +89,10 @@ def _relief(
     )
     ax.set_zlabel(name)
     ax.locator_params(nbins=4)
-    ax.view_init(28, -125)
+    # Seen from its lowest corner, a surface hides the least of itself.
+    heights = np.nan_to_num(values - (np.nanmean(values) if np.isfinite(values).any() else 0))
+    across, along = (1 if np.sum(heights * (g - g.mean())) <= 0 else -1 for g in grid)
+    ax.view_init(28, np.degrees(np.arctan2(0.82 * along, 0.57 * across)))
     ax.set_box_aspect(None, zoom=0.92)
     label = name if spread is None else "standard deviation of the drops"
     ax.figure.colorbar(shades, ax=ax, shrink=0.7, label=label)
