@@ -1,0 +1,157 @@
+"""The course of an ANFIS fit: choose a model on folds, train it on all rows, restrain its `He`."""
+
+import dataclasses
+import functools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cloudfis._checks import FloatArray
+from cloudfis.learn import training
+from cloudfis.learn.base import History, run_epochs
+from cloudfis.learn.data import Data
+from cloudfis.learn.given import GivenSystem
+from cloudfis.learn.learned import Learned
+from cloudfis.learn.network import Network
+from cloudfis.learn.selection import best_trial
+from cloudfis.learn.separable import Model, Rows, State, Sweep
+from cloudfis.learn.tails import LEAST_RATIO
+from cloudfis.learn.validation import Folds, Trial
+
+_HE_SHARE = 0.2  # Of the error variance: the most that input clouds should add to drops.
+_ALIKE, _BEARABLE_LOSS = 1.3, 2.0  # Ratios of training errors.
+_SENSED_ROWS = 2000
+
+
+class _Schedule(NamedTuple):
+    most: int
+    patience: int  # Epochs that may pass without gain on held-out rows.
+    settling: int  # Epochs for a model that is already close.
+
+
+METHODS = {
+    "gauss_newton": _Schedule(60, 4, 4),
+    "hybrid": _Schedule(500, 50, 20),
+    "gradient": _Schedule(200, 15, 20),
+}
+
+
+@dataclass(frozen=True)
+class Course:
+    """How to train on some data. Without `epochs`, the held-out error decides how long."""
+
+    data: Data
+    rows: Rows
+    method: str
+    epochs: int | None
+    ridge: float | None
+    descent: training.Descent
+    steps_in_own_units: bool
+
+    def without_folds(self, model: Network | GivenSystem) -> tuple[Learned, History]:
+        """Train on all rows, with nothing held out."""
+        data, most = self.data, METHODS[self.method].most
+        states = self._train(model, self.rows, model.start)
+        state, curve, kept = run_epochs(states, most if self.epochs is None else self.epochs)
+        learned = Learned(model, state, data.inputs, data.outputs, data.X[:0], data.Y[:0])
+        return learned, History.of(curve, [], kept, data.outputs)
+
+    def choose(self, ladders: list[Iterable[Network]], folds: Folds) -> Trial:
+        """The trial of the best candidate.
+
+        They are compared by the quickest method, and with Gaussians for clouds: a candidate must
+        not win by tails that would then be restrained.
+        """
+        quick = dataclasses.replace(self, method="gauss_newton", epochs=None)
+
+        def judge(network: Network) -> Trial:
+            stand_in = network
+            if network.premises.shape == "cloud":
+                premises = dataclasses.replace(network.premises, shape="gaussian")
+                stand_in = dataclasses.replace(network, premises=premises)
+            return quick.trial(folds, stand_in)._replace(model=network)
+
+        winner = best_trial(ladders, judge, folds.independent_rows).model
+        # A trial on a sample only gives the start of the real training.
+        return (quick if folds.sampled else self).trial(folds, winner)
+
+    def trial(self, folds: Folds, model: Model) -> Trial:
+        """How the model does on held-out rows."""
+        if self.epochs is not None:
+            return folds.trial(model, self._train, self.epochs, None)
+        return folds.trial(model, self._train, *METHODS[self.method][:2])
+
+    def finish(self, folds: Folds, trial: Trial) -> tuple[Learned, History]:
+        """Train the tried model on all rows; large data can spare the held-out ones."""
+        data, rows, settling = self.data, self.rows, METHODS[self.method].settling
+        model: Any = trial.model
+        start, epochs = model.start, trial.worthwhile_epochs
+        if folds.sampled:
+            rows = rows.take(np.delete(np.arange(len(rows.y)), folds.held_out))
+        if self.epochs is not None:
+            epochs = self.epochs
+        elif folds.sampled:
+            start, epochs = trial.state.parameters, settling
+
+        def held_out_errors(model: Model, state: State) -> FloatArray:
+            if folds.sampled:
+                held_out = self.rows.take(folds.held_out)
+                return Sweep(model, state.parameters, held_out).errors(state.weights)
+            if trial.state.error / _ALIKE <= state.error <= trial.state.error * _ALIKE:
+                return trial.errors
+            # It has found another minimum than the folds did, so let them settle in that one.
+            return folds.trial(model, self._train, settling, None, state.parameters).errors
+
+        state, curve, kept = run_epochs(self._train(model, rows, start), epochs)
+        errors = held_out_errors(model, state)
+        if isinstance(model, Network) and model.premises.shape == "cloud" and len(start):
+            restrained, after = self._restrain_he(model, state, rows, errors, epochs)
+            if after is not state and after.error <= _BEARABLE_LOSS * state.error:
+                model, state, curve, kept = restrained, after, [*curve, after.error], len(curve)
+                errors = held_out_errors(model, state)
+        learned = Learned(model, state, data.inputs, data.outputs, data.X[folds.held_out], errors)
+        return learned, History.of(curve, trial.curve, kept, data.outputs)
+
+    def _restrain_he(
+        self, network: Network, state: State, rows: Rows, errors: FloatArray, epochs: int
+    ) -> tuple[Network, State]:
+        """Lower the `He` of input clouds that scatter drops more widely than the errors.
+
+        No residual could narrow such drops again.
+        """
+        terms = len(network.premises.partition.columns)
+        allowed = _HE_SHARE * np.mean(errors**2, axis=0)[:, None] + 1e-100
+        sensed = rows.x[:, :: 1 + len(rows.y) // _SENSED_ROWS]
+        free_error, settling = state.error, min(epochs, METHODS[self.method].settling)
+        for _ in range(3):  # Retraining moves the terms, which changes what their widths do.
+            slopes = network.at(state.parameters, sensed).jacobian(state.weights)
+            costs = (np.mean(slopes[:, terms : 2 * terms] ** 2, axis=2) / allowed).max(axis=0)
+            if costs @ network.premises.he_ratios(state.parameters) ** 2 <= 1.5:
+                break
+            most = ((costs * terms + 1) ** -0.5).clip(min=2 * LEAST_RATIO)
+            premises = dataclasses.replace(network.premises, most_he_ratios=most)
+            network = dataclasses.replace(network, premises=premises)
+            states = self._train(network, rows, state.parameters.clip(*network.bounds))
+            state = run_epochs(states, settling)[0]
+            if state.error > 1.05 * free_error:  # That minimum relied on the tails; look afresh.
+                fresh = run_epochs(self._train(network, rows, network.start), epochs)[0]
+                state = min(state, fresh, key=lambda each: each.error)
+        return network, state
+
+    def _train(self, model: Any, rows: Rows, start: FloatArray) -> Iterator[State]:
+        if self.method == "gauss_newton":
+            return training.gauss_newton(model, rows, start, ridge=self.ridge)
+        if self.method == "gradient":
+            descent = dataclasses.replace(self.descent)
+            return training.gradient(model, rows, start, ridge=self.ridge, descent=descent)
+        units: Any = np.ones_like
+        if isinstance(model, Network):
+            inputs = self.data.inputs
+            scales = inputs.scales[inputs.used] if self.steps_in_own_units else np.ones(len(rows.x))
+            units = functools.partial(model.premises.units, scales=scales)
+        elif self.steps_in_own_units:
+            units = model.units
+        step = self.descent.rate
+        return training.hybrid(model, rows, start, ridge=self.ridge, step=step, units=units)

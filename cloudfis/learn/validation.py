@@ -1,0 +1,123 @@
+"""Trains a model on folds of the rows, to learn how it does on rows that it has not seen."""
+
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cloudfis._checks import FloatArray
+from cloudfis.learn.premises import Indices
+from cloudfis.learn.separable import Model, Rows, State, Sweep
+from cloudfis.learn.training import Trainer
+
+_ENOUGH_HELD_OUT = 300
+_MOST_TRAINED, _MOST_HELD_OUT = 4000, 2000
+_NOTABLE_GAIN = 0.01
+
+
+class Trial(NamedTuple):
+    """How a model did on held-out rows."""
+
+    model: Model
+    curve: list[float]  # Root mean square error before training, and after each epoch.
+    epochs: int  # Where `errors` were taken.
+    errors: FloatArray  # (held-out rows, outputs)
+    state: State  # That of the first fold.
+
+    @property
+    def error(self) -> float:
+        """The root mean square of `errors`."""
+        return self.curve[self.epochs]
+
+    @property
+    def worthwhile_epochs(self) -> int:
+        """How long to train on all rows: past the trial, if that gained without overfitting."""
+        gained = self.error < 0.9 * self.curve[0] and self.curve[-1] < 1.05 * self.error
+        return 2 * len(self.curve) if gained else self.epochs
+
+
+class Folds:
+    """Splits of the rows. Large data needs only some of the folds, and a sample of each.
+
+    A fold is a run of consecutive rows, since neighbours in a log are near copies that would
+    flatter a model. Only a table that was sorted by one of its columns is shuffled first.
+    """
+
+    def __init__(
+        self, rows: Rows, count: int, random: np.random.Generator, only_one: bool = False
+    ) -> None:
+        total = len(rows.y)
+        count = min(count, total)
+        runs = count * max(1, total // 1000)
+        fold_of = np.arange(total) * runs // total % count
+        self.independent_rows = min(map(_independent_count, rows.y.T))
+        if was_sorted(rows):
+            random.shuffle(fold_of)
+            self.independent_rows = total
+
+        def some(chosen: Indices, most: int) -> Indices:
+            return np.sort(random.permutation(chosen)[:most])
+
+        needed = range(count)[-1 if only_one else -math.ceil(_ENOUGH_HELD_OUT * count / total) :]
+        held = [some(np.flatnonzero(fold_of == fold), _MOST_HELD_OUT) for fold in needed]
+        kept = [some(np.flatnonzero(fold_of != fold), _MOST_TRAINED) for fold in needed]
+        self.held_out = np.concatenate(held)
+        self.sampled = len(kept[0]) == _MOST_TRAINED
+        self._training, self._tests = [*map(rows.take, kept)], [*map(rows.take, held)]
+
+    def trial(
+        self,
+        model: Model,
+        train: Trainer,
+        epochs: int,
+        patience: int | None,
+        start: FloatArray | None = None,
+    ) -> Trial:
+        """Train on all folds in step, and take the errors after `epochs`.
+
+        With `patience`, take them at the best epoch, and stop after that many with no real gain.
+        """
+        runs = [
+            train(model, rows, model.start if start is None else start) for rows in self._training
+        ]
+        states: dict[int, State] = {}
+        errors: dict[int, FloatArray] = {}
+        curve: list[float] = []
+        for epoch, reached in enumerate(itertools.islice(itertools.zip_longest(*runs), epochs + 1)):
+            for fold, state in enumerate(reached):
+                if state is not None:
+                    states[fold] = state
+                    sweep = Sweep(model, state.parameters, self._tests[fold])
+                    errors[fold] = sweep.errors(state.weights)
+            pooled = np.concatenate([*errors.values()])
+            curve.append(float(np.sqrt(np.mean(pooled**2))))
+            if patience is None or curve[-1] <= min(curve):
+                best = Trial(model, curve, epoch, pooled, states[0])
+            if patience and min(curve) > (1 - _NOTABLE_GAIN) * min(
+                curve[:-patience], default=np.inf
+            ):
+                break
+        return best
+
+
+def _independent_count(column: FloatArray) -> float:
+    """How many independent values a series is worth, judged by how smoothly it moves."""
+    roughness = np.mean(np.diff(column) ** 2) / (4 * column.var() + 1e-300)
+    return float(np.clip(len(column) * roughness / max(1 - roughness, 0.5), 1, len(column)))
+
+
+def was_sorted(rows: Rows) -> bool:
+    """Whether the rows stand in the order of one of their columns, and are not a log."""
+    ordered = [column for column in rows.x if _is_monotone(column)]
+    drifting = any(
+        not _is_monotone(x) and x.var() > 0 and _independent_count(x) < len(x) / 8 for x in rows.x
+    )
+    if drifting and any(np.diff(column).all() for column in ordered):  # That column is a clock.
+        return False
+    return bool(ordered) or any(map(_is_monotone, rows.y.T))
+
+
+def _is_monotone(column: FloatArray) -> bool:
+    steps = np.diff(column)
+    return bool(np.count_nonzero(steps) >= 3 and (steps.min() >= 0 or steps.max() <= 0))
