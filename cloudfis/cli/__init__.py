@@ -5,7 +5,7 @@ import sys
 import typer
 
 from cloudfis import __version__
-from cloudfis.cli import cloud, files, insight, studies
+from cloudfis.cli import cloud, files, insight, learning, studies
 from cloudfis.errors import CloudFISError
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app.command()(files.convert)
 app.command()(insight.explain)
 app.command()(insight.check)
 app.command()(insight.plot)
+app.command()(learning.fit)
 app.add_typer(cloud.app, name="cloud")
 
 

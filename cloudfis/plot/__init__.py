@@ -2,6 +2,7 @@
 
 from cloudfis.plot.clouds import cloud, cloud_fit, cloud_widths
 from cloudfis.plot.clusters import dendrogram
+from cloudfis.plot.learning import learning_curve
 from cloudfis.plot.responses import differences, response
 from cloudfis.plot.rule_viewer import rules
 from cloudfis.plot.surfaces import rule_table, surface
@@ -13,6 +14,7 @@ __all__ = [
     "cloud_widths",
     "dendrogram",
     "differences",
+    "learning_curve",
     "response",
     "rule_table",
     "rules",
