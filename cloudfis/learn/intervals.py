@@ -16,7 +16,6 @@ from cloudfis.learn.probes import Probe, with_probes
 from cloudfis.model import Linear
 from cloudfis.system import FuzzySystem
 
-_DRAWS = 64
 _CHUNK_VALUES = 2**20
 _MOST_STEPS = 60
 
@@ -34,7 +33,9 @@ def even_deviates(draws: int, count: int) -> FloatArray:
 class DropMixture:
     """The drops of `system`, if each output's consequents had these residual clouds."""
 
-    def __init__(self, system: FuzzySystem, residuals: Sequence[Mapping[str, Cloud]] = ()) -> None:
+    def __init__(
+        self, system: FuzzySystem, residuals: Sequence[Mapping[str, Cloud]] = (), draws: int = 256
+    ) -> None:
         probes = [
             Probe(
                 output,
@@ -47,7 +48,7 @@ class DropMixture:
         self._outputs = len(system.outputs)
         self._system = with_probes(system, probes) if probes else system
         keys = all_deviate_keys(self._system)
-        self._deviates = even_deviates(_DRAWS, len(keys))
+        self._deviates = even_deviates(draws, len(keys))
         # The system's outputs give the means, with Z at 0; the probes give the scales, with Z at 1.
         for column, (variable, term) in enumerate(keys):
             if term is None:
@@ -70,18 +71,19 @@ class DropMixture:
     def _drops(self, X: FloatArray) -> Iterator[FloatArray]:
         """Chunks of `(rows, outputs and probes, draws)`."""
         batch = Batch([self._system.program(drawn=True)])
-        chunk = max(1, _CHUNK_VALUES // (_DRAWS * (batch.deviates + X.shape[1] + 8)))
+        draws = len(self._deviates)
+        chunk = max(1, _CHUNK_VALUES // (draws * (batch.deviates + X.shape[1] + 8)))
         deviates = np.tile(self._deviates, (min(chunk, len(X)), 1))
         for start in range(0, len(X), chunk):
-            rows = X[start : start + chunk].repeat(_DRAWS, axis=0)
+            rows = X[start : start + chunk].repeat(draws, axis=0)
             values = batch.run(rows, deviates[: len(rows)])
-            yield np.ascontiguousarray(values.reshape(-1, _DRAWS, batch.outputs).transpose(0, 2, 1))
+            yield np.ascontiguousarray(values.reshape(-1, draws, batch.outputs).transpose(0, 2, 1))
 
 
 def _lower_quantile(means: FloatArray, scales: FloatArray, reach: float) -> FloatArray:
     """Where a mixture of normals, along the last axis, has a normal's tail at `reach`."""
-    shape = means.shape[:-1]
-    means, scales = means.reshape(-1, _DRAWS), scales.reshape(-1, _DRAWS)
+    *shape, draws = means.shape
+    means, scales = means.reshape(-1, draws), scales.reshape(-1, draws)
     own = means + reach * scales
     low, high, place = own.min(axis=1), own.max(axis=1), own.mean(axis=1)
     todo = np.flatnonzero(low < high)

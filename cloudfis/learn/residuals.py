@@ -43,7 +43,7 @@ class Scatter(NamedTuple):
 
 def fit_scatter(system: FuzzySystem, X: FloatArray, errors: FloatArray) -> list[Scatter]:
     """For each output, clouds under which the central 90% of drops hold 90% of the errors."""
-    other_variances = DropMixture(system).variances(X)
+    other_variances = DropMixture(system, draws=_DRAWS).variances(X)
     scatters = []
     for output, own, variance in zip(system.outputs, errors.T, other_variances.T, strict=True):
         unit = max(np.sqrt(np.mean(own**2)), 1e-13 * max(map(abs, output.range)), 1e-100)
