@@ -32,9 +32,7 @@ def formula_text(system: FuzzySystem, variable: Variable, name: str, fuzzylite: 
     term = variable.terms[name]
     if isinstance(term, Curve):
         # Ours are held between 0 and 1, and fuzzylite's are not.
-        held = term.formula.startswith("max(0, min(1, ")
-        text, names = term.formula if held else f"max(0, min(1, {term.formula}))", ["x"]
-        readable = 1
+        text, names, readable = f"max(0, min(1, {term.formula}))", ["x"], 1
     else:
         text, names = term.text, [*system.input_names, *system.output_names]
         readable = names.index(variable.name) if fuzzylite else len(system.inputs)

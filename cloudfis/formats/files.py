@@ -5,7 +5,7 @@ import os
 import shutil
 import uuid
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from cloudfis import limits
 from cloudfis.errors import FormatError
@@ -25,11 +25,16 @@ def read_text(path: PathLike, limit: limits.Limit = limits.FILE_BYTES) -> str:
         data = file.read(limit.most + 1)  # A pipe has no size until it is read.
     limit.check(len(data), str(path))
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
-    # The library ranks by how much a text looks like prose, but no other text is UTF-8 by chance.
-    match = max(matches, key=lambda m: m.encoding == "utf_8" and m.multi_byte_usage, default=None)
+    match = max(matches, key=_likelihood, default=None)
     if match is None:
         raise FormatError(f"{path} is not text in a known encoding; save it as UTF-8 text")
     return plain_lines(str(match))
+
+
+def _likelihood(match: Any) -> tuple[bool, float, bool]:
+    """The library's own order suits prose, and misreads files that are mostly numbers."""
+    names = match.could_be_from_charset
+    return "utf_8" in names and match.multi_byte_usage > 0, -match.chaos, "cp1252" in names
 
 
 def plain_lines(text: str) -> str:

@@ -84,7 +84,7 @@ class _Fitter:
         try:
             return self._system.evaluate(points)
         except NoRuleFiredError as error:
-            place = str(error).partition(";")[0].partition(" (row")[0]
+            place = str(error).partition(";")[0].partition(" in row ")[0]
             raise FormatError(
                 f"a table needs a value everywhere, but {place}; add a rule"
             ) from None

@@ -37,11 +37,10 @@ def parse_toml(text: str) -> dict[str, Any]:
     version = data.pop("format", None)
     if version is None:
         raise FormatError(f"its first line must be: format = {FORMAT}")
-    if type(version) is not int or version != FORMAT:
-        raise FormatError(
-            f"it says format = {shown(version)}, and this release reads format = {FORMAT}; "
-            "a later format needs a newer cloudfis"
-        )
+    if type(version) is not int:
+        raise FormatError(f"write format = {FORMAT}, a plain whole number, not {shown(version)}")
+    if version != FORMAT:
+        raise FormatError(f"format = {version} needs a newer cloudfis; this one reads {FORMAT}")
     return data
 
 

@@ -43,3 +43,8 @@ def test_tables_match_directly_and_after_round_trips(shared, suffix, count):
 def test_faulty_files_are_refused_with_line_and_cause(shared, name, message):
     with pytest.raises(FormatError, match=message):
         cf.load(shared / "controllers" / name)
+
+
+def test_matlabs_published_tips(shared):
+    system = cf.load(shared / "controllers/fis/fl_mam_tipper.fis").with_options(resolution=101)
+    assert system([2, 4, 7], [1, 5, 8]) == pytest.approx([7.0169, 14.4585, 20.3414], abs=1e-4)
