@@ -19,7 +19,6 @@ _SYMBOLS = {
     op.POW: "^",
     op.FMOD: "%",
 }
-_FUZZYLITE_SYMBOLS = _SYMBOLS | {op.AND: "and", op.OR: "or"}
 _FUZZYLITE_FUNCTIONS = {code: name for name, code in reversed(FUNCTIONS.items())}
 _JFUZZYLOGIC_FUNCTIONS = {op.LOG10: "log"} | {
     FUNCTIONS[name]: name for name in ("exp", "ln", "sin", "cos", "tan", "abs")
@@ -36,7 +35,6 @@ def formula_text(system: FuzzySystem, variable: Variable, name: str, fuzzylite: 
     else:
         text, names = term.text, [*system.input_names, *system.output_names]
         readable = names.index(variable.name) if fuzzylite else len(system.inputs)
-    symbols = _FUZZYLITE_SYMBOLS if fuzzylite else _SYMBOLS
     functions = _FUZZYLITE_FUNCTIONS if fuzzylite else _JFUZZYLOGIC_FUNCTIONS
     program = link_formula(text, {word: position for position, word in enumerate(names)})
     stack: list[tuple[str, str]] = []  # Texts, each with the kind of its outermost operation.
@@ -54,10 +52,13 @@ def formula_text(system: FuzzySystem, variable: Variable, name: str, fuzzylite: 
             stack.append((f"0 - {_operand(stack.pop())}", "sum"))
         elif code == op.LOGICAL_NOT and fuzzylite:
             stack.append((f"eq({stack.pop()[0]}, 0)", "atom"))
-        elif code in symbols:
+        elif code in (op.AND, op.OR) and fuzzylite:  # Its .fcl reader runs words together.
+            truths = [f"neq({stack.pop()[0]}, 0)" for _ in range(2)]
+            stack.append((f"{'min' if code == op.AND else 'max'}({', '.join(truths)})", "atom"))
+        elif code in _SYMBOLS:
             right, left, chain = stack.pop(), stack.pop(), _CHAINS.get(code)
             first = left[0] if left[1] == chain else _operand(left)
-            stack.append((f"{first} {symbols[code]} {_operand(right)}", chain or "other"))
+            stack.append((f"{first} {_SYMBOLS[code]} {_operand(right)}", chain or "other"))
         elif code in functions:
             operands = [stack.pop()[0] for _ in range(2 if code < op.NEGATE else 1)]
             stack.append((f"{functions[code]}({', '.join(operands[::-1])})", "atom"))

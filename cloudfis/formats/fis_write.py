@@ -138,8 +138,10 @@ class _Writer:
             return found
         if self._fuzzylite and isinstance(term, model.Points):
             return "discretemf", listed(value for point in term.points for value in point)
-        if self._fuzzylite and isinstance(term, model.Formula | model.Curve):
-            return "function", formula_text(self._system, variable, name, fuzzylite=True)
+        if self._fuzzylite and isinstance(term, model.Formula):
+            text = formula_text(self._system, variable, name, fuzzylite=True)
+            if "," not in text:  # fuzzylite splits the line at commas.
+                return "function", text
         raise unheld_term(variable, name, _USE_FLL)
 
     def _rules(self, piece: Piece) -> Iterator[str]:

@@ -55,7 +55,7 @@ def test_every_shape(format):
             assert_same_answers(system, exported(system, format))
         except FormatError:
             refused.add(name)
-    assert refused == ({"arc", "semi_ellipse", "scaled"} if format == "fis" else set())
+    assert refused == ({"arc", "semi_ellipse", "scaled", "curve"} if format == "fis" else set())
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -85,6 +85,13 @@ def test_sugeno_and_tsukamoto(format):
         cf.tsukamoto([X, V], [Y.replace(terms=ramps)], BASE),
     ):
         assert_same_answers(system, exported(system, format))
+
+
+@pytest.mark.parametrize("format", ["fll", "fcl"])
+def test_logic_in_formulas(format):
+    formula = "(e > 0 and v < 0) + 2 * (e < -0.5 or v) + !floor(e) + atan2(e, v) % 0.3"
+    system = cf.sugeno([X, V], [Y.with_terms({"low": formula})], BASE)
+    assert_same_answers(system, exported(system, format))
 
 
 def test_a_random_system_is_exported_rightly_or_refused():

@@ -40,10 +40,10 @@ def damaged(text, rng):
 
 def exports(format):
     shapes = {
-        k: v for k, v in SHAPES.items() if format != "fis" or k in ("points", "curve", "cosine")
+        k: v for k, v in SHAPES.items() if format != "fis" or k in ("points", "ramp", "cosine")
     }
     rich = tipper(default=1, hold=True).with_terms({"quality": shapes})
-    rich = rich.replace(rules=[*rich.rules, "if quality is very curve then tip is low with 0.5"])
+    rich = rich.replace(rules=[*rich.rules, "if quality is very ramp then tip is low with 0.5"])
     sugeno = grid_system(2, 2, "bell", order=1).with_terms({"y": {"p0": "sin(x0)", "p1": 2}})
     return [
         dumps(s, format) for s in (tipper(), sugeno, everything() if format == "toml" else rich)
