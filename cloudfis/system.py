@@ -212,7 +212,13 @@ class FuzzySystem(RuleBase):
 
         return batch
 
+    @cached_property
+    def _plain_batch(self) -> Batch:
+        return self._batches(False, ())
+
     def _batch(self, drawn: bool, noise: Noise | None) -> Batch:
+        if not (drawn or noise):
+            return self._plain_batch
         clouds = [(name, _noise_cloud(name, shape)) for name, shape in (noise or {}).items()]
         for name, _ in clouds:
             if name not in self.input_names:

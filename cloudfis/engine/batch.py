@@ -10,6 +10,7 @@ import numpy as np
 
 from cloudfis._checks import FloatArray
 from cloudfis._native.compiler import load
+from cloudfis._native.normals import to_normals
 from cloudfis._native.threads import first_result
 from cloudfis.clouds import certainty
 from cloudfis.engine import layout
@@ -35,7 +36,8 @@ _NANOSECONDS_PER_TERM = {
 @functools.cache
 def load_kernels() -> Callable[..., float]:
     """Load or compile every kernel, so that no later rule base waits. Returns `run_point`."""
-    for kernel in (run_rows, shape_table.transform, operators.fill_combined, certainty.fill_depths):
+    helpers = shape_table.transform, operators.fill_combined, certainty.fill_depths, to_normals
+    for kernel in (run_rows, *helpers):
         load(kernel)
     return load(run_point)
 
@@ -46,7 +48,8 @@ def chunk_rows(program: Program) -> int:
     It depends on the program alone, so that seeded drops do not depend on the machine.
     """
     plan = program.plan
-    cost = 15 + 3 * len(plan["terms"]) + min(len(plan["leaves"]), 100 + len(plan["leaves"]) // 20)
+    leaves, all_fire = len(plan["leaves"]), plan["header"]["has_clouds"][0]
+    cost = 15 + 3 * len(plan["terms"]) + (leaves if all_fire else min(leaves, 100 + leaves // 20))
     cost += 4 * program.deviates + 2000 * int(np.count_nonzero(plan["terms"]["noise"] >= 0))
     for stage in plan["stages"].tolist():
         stage = layout.Stage(*stage)
@@ -149,7 +152,9 @@ class Batch:
             return None if row == layout.NONE else (start + row, x[row])
 
         chunks = -(-rows // chunk)
-        if chunks == 1 or functions:  # Callables stay on the caller's thread.
+        if chunks == 1:
+            failure = run_chunk(0)
+        elif functions:  # Callables stay on the caller's thread.
             failure = next(filter(None, map(run_chunk, range(chunks))), None)
         else:
             failure = first_result(run_chunk, chunks)

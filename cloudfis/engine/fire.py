@@ -38,25 +38,30 @@ def _walk(plan: Plan, work: Work, stage: Stage, slots: LaneSpan, and_: int, fain
             _combine_faint(step.operator, a, b) if faint else combine(step.operator, a, b)
         )
     strongest, count = splat(0.0), stage.first_leaf
-    work.queue[0].value, work.queue_degrees[0] = stage.root, splat(1.0)
+    # The root must leave a degree as it is, even one that a plain sum has taken above 1.
+    work.queue[0].value = stage.root
+    work.queue_degrees[0] = splat(math.inf if and_ == MIN and not faint else 1.0)
     visited, queued = 0, 1
     while visited < queued:
         branch, shared = plan.branches[work.queue[visited].value], work.queue_degrees[visited]
+        operator = PRODUCT if visited == 0 and and_ != MIN else and_
         visited += 1
         # Entries are always written, and kept only if they hold: no branch to mispredict.
         for number in range(branch.first_branch, branch.last_branch):
             factor = slots[plan.branches[number].slot]
             degree = (
-                _combine_faint(and_, shared, factor) if faint else combine(and_, shared, factor)
+                _combine_faint(operator, shared, factor)
+                if faint
+                else combine(operator, shared, factor)
             )
             work.queue[queued].value, work.queue_degrees[queued] = number, degree
             queued += anywhere(degree > 0.0)
         for number in range(branch.first_leaf, branch.last_leaf):
             leaf = plan.leaves[number]
             if faint:
-                strength = _combine_faint(and_, shared, slots[leaf.slot])
+                strength = _combine_faint(operator, shared, slots[leaf.slot])
             else:
-                strength = combine(and_, shared, slots[leaf.slot]) * leaf.weight
+                strength = combine(operator, shared, slots[leaf.slot]) * leaf.weight
             work.strengths[count] = strength
             fired = work.fired[count]
             fired.leaf, fired.consequent = number, leaf.consequent

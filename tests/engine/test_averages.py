@@ -102,6 +102,13 @@ def test_rules_may_carry_their_own_operators():
     assert own(0.25) == pytest.approx(0.75 * 0.25 + 0.25)
 
 
+@pytest.mark.parametrize("and_", reference.T_NORMS)
+def test_a_summed_or_may_pass_one_before_its_weight(and_):
+    rule = "if x is high or x is not low then y is a with 0.3"
+    system = cf.sugeno([X], output(1, 0), rule, and_=and_, or_="sum", defuzzifier="weighted_sum")
+    assert system(0.8) == pytest.approx(1.6 * 0.3)
+
+
 def test_a_joint_term_is_a_product_whatever_the_and():
     a, b = (cf.Variable(name, (-3, 3), {"near": cf.Cloud(0, 1, 0.3)}) for name in "ab")
     system = cf.sugeno(
