@@ -46,6 +46,7 @@ _BLOCK_KEYS = {key: key for key in ("RULE", "AND", "OR", "ACT", "ACCU", "ENABLED
 _OTHER_SHAPES = ("FUNCTION", "SINGLETONS", "DSIGM", "Constant", "Linear", "Discrete", "Binary")
 _SHAPES = {name: name for name in (*JFUZZYLOGIC_SHAPES, *FUZZYLITE_SHAPES, *_OTHER_SHAPES)}
 _BY_FUZZYLITE = re.compile(r"^[ \t]*(//|#|\(\*).*generated (with|for) fuzzylite", re.I | re.M)
+_OR = {"OR", "Or", "oR", "or"}
 _NUMBER = r"[-+]?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?"
 _PLANE = re.compile(rf"(?:{_NUMBER} \* \w+ \+ )*{_NUMBER}", re.ASCII)
 
@@ -213,7 +214,9 @@ class _Reader:
         return Operators(and_, chosen.get("OR", DUALS[and_]), chosen.get("ACT", "min")), rules
 
     def _rule(self, reader: model.RuleReader, words: list[str]) -> model.Rule:
-        rule = reader.read_words(_bracketed_from_left(words) if self._left_to_right else words)
+        if self._left_to_right and not _OR.isdisjoint(words):
+            words = _bracketed_from_left(words)
+        rule = reader.read_words(words)
         return hedging_strength(rule) if self._fuzzylite else rule
 
 
