@@ -73,6 +73,8 @@ def fit(
     frame = read_table(data)
     names, group = _chosen_columns(frame, column, certainty, group, data)
     complete = frame[[*names, group] if group else names].notna().all(axis=1).to_numpy()
+    if complete.sum() < 2:
+        raise InputError(f"{data}: a fit needs 2 rows that fill {names}, not {complete.sum()}")
     # Empty cells are filled for the check only, so that its errors count the file's own rows.
     numbers = numeric_columns(frame[names].astype(object).fillna(0), names, data)[complete]
     x, mu = numbers[:, 0], numbers[:, 1] if len(names) > 1 else None

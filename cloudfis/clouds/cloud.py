@@ -11,6 +11,10 @@ from numpy.typing import ArrayLike
 
 from cloudfis import limits
 from cloudfis._checks import FloatArray, Seed, float_array, generator, number, whole_number
+from cloudfis._native.compiler import VectorOut, entry
+from cloudfis._native.lanemath import exp
+from cloudfis._native.lanes import WIDTH
+from cloudfis._native.tables import floats, load_lanes, store_lanes
 from cloudfis.clouds import arithmetic, distribution, similarity
 from cloudfis.clouds.backward import checked_drops, estimate
 from cloudfis.clouds.generators import CloudShape, Flank, checked_values, drop_count
@@ -18,6 +22,18 @@ from cloudfis.errors import InputError, ModelError, shown
 
 if TYPE_CHECKING:
     from cloudfis.clouds.report import FitReport
+
+
+@entry
+def _normals_to_drops(
+    ex: float, en: float, he: float, count: int, values: VectorOut, certainties: VectorOut
+) -> None:
+    """In one pass, since NumPy's several would cost half as much again as the drawing."""
+    for start in range(0, count, WIDTH):
+        width = abs(load_lanes(floats(values), start) * he + en)
+        reach = load_lanes(floats(certainties), start)
+        store_lanes(floats(values), start, width * reach + ex)
+        store_lanes(floats(certainties), start, exp(-0.5 * reach * reach))
 
 
 @dataclass(frozen=True)
@@ -64,14 +80,11 @@ class Cloud(CloudShape):
         """The forward generator: `count` values and their certainties."""
         count = drop_count(count)
         random = generator(rng)
-        # In place: the arithmetic would otherwise cost as much as the drawing.
-        values, reach = random.normal(self.en, self.he, count), random.standard_normal(count)
-        np.abs(values, out=values)
-        values *= reach
-        values += self.ex
-        reach *= reach
-        reach *= -0.5
-        return values, np.exp(reach, out=reach)
+        values, certainties = np.empty(count + WIDTH), np.empty(count + WIDTH)
+        random.standard_normal(out=values[:count])
+        random.standard_normal(out=certainties[:count])
+        _normals_to_drops(self.ex, self.en, self.he, count, values, certainties)
+        return values[:count], certainties[:count]
 
     @classmethod
     def fit(

@@ -22,6 +22,9 @@ _EDGES = np.concatenate([-_DISTANCES[::-1], [0.0], _DISTANCES])
 _FEWEST_VALUES = 8
 _COARSEST_STEP = 1.5
 _WIDEST = 1e3  # In standard deviations: an interval that reaches this far has no end.
+_HEAVINESS_AT_EQUALITY = 0.75
+_CLEAR_EVIDENCE = 1.92  # In log-likelihood: the edge of a 95% interval.
+_HELD = "The sample leans to He > En but does not show it, so He was held at En."
 _TOO_FEW = "The values are too few or too coarsely rounded to show He, so it was held at 0."
 
 
@@ -67,24 +70,37 @@ class Bins(NamedTuple):
 
 
 def likelihood(deviations: FloatArray, centred: bool) -> Spread:
-    """The En and He under which the binned deviations are most likely."""
+    """The likeliest En and He, with He held at En unless the sample is clear that it is larger.
+
+    Beyond that the likelihood is so flat that a small sample would often give En = 0.
+    """
+    bins = Bins.of(deviations, centred)
+    best = likeliest(bins, deviations)
+    if best.he <= best.en:
+        return best
+    held = likeliest(bins, deviations, heaviest=_HEAVINESS_AT_EQUALITY)
+    loss = (bins.cost(*held[:2]) - bins.cost(*best[:2])) * deviations.size
+    return best if loss > _CLEAR_EVIDENCE else held._replace(remark=_HELD)
+
+
+def likeliest(bins: Bins, deviations: FloatArray, heaviest: float = 1.0) -> Spread:
+    """The En and He under which the bins' counts are most likely."""
     from scipy.optimize import minimize
 
-    bins = Bins.of(deviations, centred)
     if deviations.size < _FEWEST_VALUES or bins.step > _COARSEST_STEP:
         return Spread(1.0, 0.0, _TOO_FEW)
 
-    # In log variance and kurtosis (from 3 to 9, as 0 to 1) the likelihood is regular at both ends.
+    # The likelihood is regular in log variance and heaviness: kurtosis from 3 to 9, as 0 to 1.
     def spread(point: FloatArray) -> tuple[float, float]:
         variance = math.exp(point[0])
         return from_squared_widths(variance, 2 * point[1] * variance**2)[:2]
 
-    start = [0.0, min(max(2 * first_moment(deviations).he ** 2, 0.02), 0.9)]
+    start = [0.0, min(max(2 * first_moment(deviations).he ** 2, 0.02), 0.9 * heaviest)]
     best = minimize(
         lambda point: bins.cost(*spread(point)),
         start,
         method="L-BFGS-B",
-        bounds=[(-12, 3), (0, 1)],
+        bounds=[(-12, 3), (0, heaviest)],
         options={"ftol": 1e-13, "gtol": 1e-6},
     ).x
     return Spread(*spread(best), {0: TOO_LIGHT, 1: TOO_HEAVY}.get(best[1], ""))

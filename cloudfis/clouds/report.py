@@ -9,7 +9,7 @@ import numpy as np
 from cloudfis._checks import Seed, generator, number
 from cloudfis.clouds.backward import MULTI_STEP, Estimate, Sample, estimate
 from cloudfis.clouds.cloud import Cloud
-from cloudfis.clouds.likelihood import Bins, likelihood, profile_intervals
+from cloudfis.clouds.likelihood import Bins, likeliest, profile_intervals
 from cloudfis.clouds.moments import shared_width_moments, squared_entropies
 from cloudfis.clouds.samples import standardised
 from cloudfis.errors import InputError
@@ -118,7 +118,8 @@ def _from_likelihood(sample: Sample, level: float) -> tuple[list[Interval], floa
 
     centre, scale, deviations = standardised(sample.x, sample.ex)
     centred, count = sample.ex is not None, deviations.size
-    bins, best = Bins.of(deviations, centred), likelihood(deviations, centred)
+    bins = Bins.of(deviations, centred)
+    best = likeliest(bins, deviations)
     margin = float(stdtrit(count - 1, (1 + level) / 2)) * scale / math.sqrt(count)
     margin *= not centred
     spreads = [(scale * low, scale * high) for low, high in profile_intervals(bins, best, level)]

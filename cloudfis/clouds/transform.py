@@ -66,6 +66,8 @@ def cloud_transform(
     lightest = max(_FEWEST_VALUES, _SMALLEST_SHARE * summary.size)
     best, lowest = None, math.inf
     for mixture, criterion in summary.mixtures(most):
+        if len(mixture.means) < (count or 1):
+            break
         parts = mixture.take(mixture.counts >= lightest)
         clarity = _clarity(parts)
         wanted = 0 < clarity.size <= most if count is None else clarity.size == count

@@ -45,7 +45,7 @@ def test_groups(cli):
         ("id,size\n1,2\n2,3o\n3,4\n", [], "--column"),
         ("a,size\n1,2\n3,5\n", ["--column", "sise"], "did you mean 'size'"),
         ("n,size\na,\nb,2\nc,oops\nd,4\n", [], "data row 3 holds 'oops'"),
-        ("size\n1\n", [], "at least 2 values"),
+        ("size\n1\n", [], "needs 2 rows that fill ['size'], not 1"),
         ("size\n1\n2\n", ["-o", "data.csv"], "is an input"),
     ],
 )

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from cloudfis import Cloud, CloudFISError
-from cloudfis.clouds.likelihood import Bins
+from cloudfis.clouds.likelihood import Bins, likeliest
 from cloudfis.clouds.samples import standardised
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -40,12 +40,20 @@ def test_the_default_comes_near_the_cramer_rao_bound(he, bound):
 @pytest.mark.parametrize("count", [30, 2000])
 def test_no_point_of_a_grid_is_likelier_than_the_fit(he, count):
     x = standardised(Cloud(0, 1, he).drops(count, rng=1)[0]).deviations
-    bins, fit = Bins.of(x), Cloud.fit(x)
+    bins = Bins.of(x)
+    fit = Cloud(0, *likeliest(bins, x)[:2])
     angles, scales = np.linspace(0, np.pi / 2, 20), np.linspace(0.85, 1.15, 13)
     best = min(bins.cost(s * math.cos(a), s * math.sin(a)) for a in angles for s in scales)
     assert bins.cost(fit.en, fit.he) <= best + 1e-5
     exact = np.diff(fit.cdf(bins.edges))
     assert bins.cloud_chances(fit.en, fit.he) == pytest.approx(exact, abs=1e-5)
+
+
+def test_he_exceeds_en_only_on_clear_evidence():
+    assert rmse(Cloud(0, 1, 0.7), lambda x, *_: Cloud.fit(x), count=100)[1] < 0.17
+    assert numbers(Cloud.fit(Cloud(0, 1, 1.5).drops(200_000, rng=0)[0])) == pytest.approx(
+        [0, 1, 1.5], abs=0.05
+    )
 
 
 @pytest.mark.parametrize("step", [0.1, 0.5, 1])
