@@ -307,7 +307,8 @@ class Simulation:
             names, rig.outputs, self._sensors[:, hardware.FLOOR :], strict=True
         ):
             for row in np.flatnonzero(rig.alive * ~((low <= values) & (values <= high))).tolist():
-                reason = f"{name} reached {values[row]:.4g}, beyond ({low:.4g}, {high:.4g})"
+                bound = high if values[row] > high else low
+                reason = f"{name} reached {values[row]:.4g}, past its bound of {bound:.4g}"
                 if math.isnan(values[row]):
                     reason = f"the plant gave no finite {name}"
                 self._failures[row], rig.alive[row] = Failure(time, reason), 0

@@ -24,7 +24,8 @@ from cloudfis.errors import ModelError
 _FIRST_RUN = 2**40
 _USUAL_RUNS = 16
 _SHARE_FOR_GAINS = 0.25
-_SETTLED_GAINS_STEP, _SMALLEST_STEP = 0.3, 0.01
+_SETTLED_GAINS_STEP, _RESTART_STEP = 0.5, 2.5
+_PATIENCE, _PROGRESS = 6, 1e-4  # Generations without this relative gain end a search.
 
 
 class NothingToTuneError(ModelError):
@@ -166,6 +167,9 @@ class _Score(NamedTuple):
     def total(self) -> float:
         return math.inf if self.failures else self.cost
 
+    def is_well_below(self, other: "_Score") -> bool:
+        return self < (other.failures, other.cost - _PROGRESS * abs(other.cost))
+
 
 def _scores(result: Result, runs: int, cost: Cost, quantile: float | None) -> list[_Score]:
     firsts = range(0, len(result.runs), runs)
@@ -196,11 +200,13 @@ class _Search:
         self.history = [(1, self.best[0].total)]
 
     def run(self, steps: FloatArray, budget: int, show: Callable[[int, float], None]) -> None:
-        """Move the knobs that have a step, starting again from the best whenever CMA settles."""
+        """Move the knobs that have a step. Whenever CMA settles, start afresh with longer ones."""
         moving = np.flatnonzero(steps)
         size = 16 if len(moving) <= 10 else 24
+        center, reach = self.best[1], 1.0
         while self.history[-1][0] < budget:
-            center, strategy = self.best[1], self._strategy(len(moving), size)
+            strategy, reach = self._strategy(len(moving), size, reach), _RESTART_STEP
+            stale, lowest = 0, None
             while (left := budget - self.history[-1][0]) > 0:
                 offsets = strategy.ask()
                 points = np.tile(center, (min(size, left), 1))
@@ -211,10 +217,12 @@ class _Search:
                     break
                 ranks = {score: float(rank) for rank, score in enumerate(sorted(set(scores)))}
                 strategy.tell(offsets, [ranks[score] for score in scores])
-                if len(ranks) == 1 or max(strategy.stds[: len(moving)]) < _SMALLEST_STEP:
+                gained = lowest is None or min(scores).is_well_below(lowest)
+                stale, lowest = (0, min(scores)) if gained else (stale + 1, lowest)
+                if len(ranks) == 1 or stale > _PATIENCE + len(moving):
                     break
 
-    def _strategy(self, dimensions: int, size: int) -> Any:
+    def _strategy(self, dimensions: int, size: int, reach: float) -> Any:
         import cma
 
         options = {
@@ -223,7 +231,7 @@ class _Search:
             "seed": math.nan,  # Leaves NumPy's global generator alone.
             "verbose": -9,
         }
-        return cma.CMAEvolutionStrategy(np.zeros(max(dimensions, 2)), 1.0, options)
+        return cma.CMAEvolutionStrategy(np.zeros(max(dimensions, 2)), reach, options)
 
     def _try(self, points: FloatArray) -> list[_Score]:
         laws = [self._space.law_at(point) for point in points]

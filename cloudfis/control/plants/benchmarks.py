@@ -109,7 +109,7 @@ class BallAndBeam(_Benchmark):
     length: float = 1.0
     inertia: float = 9.99e-6
     gravity: float = 9.8
-    servo_time: float = 0.02
+    servo_time: float = 0.05
     position: float = 0.0
     velocity: float = 0.0
     gear_angle: float = 0.0

@@ -32,7 +32,7 @@ _TIMES = np.array([1 / 5, 3 / 10, 4 / 5, 8 / 9, 1, 1])
 _ERROR = np.array([71 / 57600, 0, -71 / 16695, 71 / 1920, -17253 / 339200, 22 / 525, -1 / 40])
 _LAST = 6
 _RUNAWAY = 1e100
-TOLERANCE, MOST_STEPS = 1e-8, 10_000
+TOLERANCE, MOST_STEPS = 1e-7, 10_000
 
 
 class Integration(NamedTuple):
@@ -77,7 +77,7 @@ def _judge(
         error = 0.0
         for stage in range(_LAST + 1):
             error += _ERROR[stage] * slopes[stage, index, row]
-        size = max(abs(state[index, row]), abs(trial[index, row]), 1e-3 * largest, 1e-250)
+        size = max(abs(state[index, row]), abs(trial[index, row]), 1e-2 * largest, 1e-250)
         ratio = abs(error) * used / (tolerance * size)
         worst = max(worst, ratio if ratio < math.inf else math.inf)
     # A fourth root is quicker than the fifth, and as good a guide.
@@ -125,14 +125,16 @@ def next_stage(
         if not remaining:
             return DONE
         stage = 0
+    # Idle rows are computed too: loops without a branch become vector instructions.
     for row in range(rows):
-        if clock[ACTIVE, row]:
-            clock[TIME, row] = clock[_ELAPSED, row] + _TIMES[stage] * clock[_USED, row]
-            for index in range(states):
-                slope = 0.0
-                for earlier in range(stage + 1):
-                    slope += _WEIGHTS[stage, earlier] * slopes[earlier, index, row]
-                trial[index, row] = state[index, row] + clock[_USED, row] * slope
+        clock[TIME, row] = clock[_ELAPSED, row] + _TIMES[stage] * clock[_USED, row]
+    for index in range(states):
+        for row in range(rows):
+            trial[index, row] = state[index, row]
+        for earlier in range(stage + 1):
+            weight = _WEIGHTS[stage, earlier]
+            for row in range(rows):
+                trial[index, row] += weight * clock[_USED, row] * slopes[earlier, index, row]
     return stage + 1
 
 

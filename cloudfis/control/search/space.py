@@ -17,7 +17,7 @@ from cloudfis.system import FuzzySystem
 
 USUAL_GROUPS = ("gains", "centers", "en", "consequents")
 _ALIASES = {"centres": "centers", "widths": "en"}
-_LOG_STEP, _LARGEST_LOG, _SPAN_FACTOR = 0.5, 20.0, 5.0
+_LOG_STEP, _LARGEST_LOG, _SPAN_FACTOR = 0.5, 14.0, 5.0
 
 
 class Space:
@@ -98,7 +98,7 @@ def _plain_first(label: str) -> tuple[int, str]:
 
 class _PartKnobs:
     def __init__(self, law: Law, dt: float, duration: float) -> None:
-        self._law, system = law, getattr(law, "system", None)
+        self._law, self._dt, system = law, dt, getattr(law, "system", None)
         self.rule_base = None
         if isinstance(system, FuzzySystem):
             self.rule_base = RuleBaseKnobs(system, factors=isinstance(law, GainSchedule))
@@ -137,10 +137,8 @@ class _PartKnobs:
                 # A span far from the errors' own size would leave most rules idle.
                 changes["error_span"] = law.error_span * _SPAN_FACTOR ** math.tanh(turn / 4)
             elif knob.field == "filter":
-                kp, kd = changes.get("kp", law.kp), changes.get("kd", law.kd)
-                changes["filter"] = (
-                    law.filter or abs(kd / (kp or self._units["kp"])) / 10
-                ) * factor
+                # Filters far shorter than a tick all act alike, so those get little of the scale.
+                changes["filter"] = abs((law.filter_time + self._dt) * factor - self._dt)
             else:
                 start = getattr(law, knob.field)
                 changes[knob.field] = start * factor or self._units[knob.field] * abs(turn)

@@ -1,0 +1,82 @@
+import joblib
+import numpy as np
+import pytest
+from scipy import stats
+
+import cloudfis as cf
+from cloudfis.control import PID, FuzzyPID, Loop, compare, plants
+from tests.workloads import grid_system
+
+LAG = plants.TransferFunction([2], [10, 1], delay=3)
+LOOP = Loop(LAG, 1, setpoint=1, noise=0.05)
+PI = PID(0.6, 0.06)
+CLOUD = FuzzyPID(grid_system(2, 3, "gaussian").with_clouds(0.2), kp=0.6, ki=0.06, drops="run")
+
+
+def test_intervals_are_paired_and_verdicts_plain():
+    laws = {
+        "twin": FuzzyPID.from_pid(PI),
+        "pid": PI,
+        "slow": PID(0.3, 0.02),
+        "fast": PID(0.8, 0.08),
+    }
+    found = compare(LOOP, laws, 60, runs=200, seed=1)
+    ours, theirs = (LOOP.run(laws[name], 60, 200, seed=1).cost() for name in ("slow", "pid"))
+    difference = found.differences().loc["slow", "cost"]
+    expected = stats.ttest_rel(ours, theirs).confidence_interval()
+    assert (difference.low, difference.high) == pytest.approx(expected)
+    assert found.metrics().loc["slow"].cost.tolist() == ours.tolist()
+    assert found.summary().iae["pid"] == pytest.approx(theirs.mean())
+    for words in ("twin against pid: no clear", "slow is worse than pid", "fast is better than"):
+        assert words in str(found)
+
+
+def test_one_noisy_run_proves_nothing_but_one_exact_run_does():
+    laws = {"pid": PI, "slow": PID(0.3, 0.02)}
+    assert compare(LOOP, laws, 60, runs=1).difference("slow").verdict == "no clear difference"
+    assert compare(LOOP.replace(noise=0), laws, 60, runs=1).difference("slow").verdict == "worse"
+
+
+def test_failures_count_against_a_law():
+    loop = LOOP.replace(vary={"gain": (0.5, 2)})
+    found = compare(loop, {"pid": PI, "bold": PID(3, 0.1)}, 300, runs=40)
+    failures = found.summary().failures
+    assert failures["pid"] == 0
+    assert 6 <= failures["bold"] < 40
+    assert found.summary().cost["bold"] == np.inf
+    assert f"bold is worse than pid ({failures['bold']} failures against 0)" in str(found)
+
+
+def test_doubt_is_the_spread_of_drops_on_the_same_noise():
+    found = compare(LOOP, {"cloud": CLOUD, "sure": CLOUD.classical().with_drops("run")}, 60, 101)
+    drawn, plain = (LOOP.run(law, 60, 101).cost() for law in (CLOUD, CLOUD.with_drops(None)))
+    expected = np.percentile(100 * (drawn - plain) / plain.mean(), [5, 50, 95])
+    assert found.doubt() == {"cloud": pytest.approx(expected), "sure": pytest.approx((0, 0, 0))}
+
+
+def test_every_law_is_tuned_with_the_same_budget():
+    laws = {"pid": PI, "cloud": CLOUD, "fixed": lambda setpoint, measured: 0.5}
+    found = compare(LOOP, laws, 40, 5, tune={"budget": 50, "parameters": {"cloud": ["he"]}})
+    assert {name: t.evaluations for name, t in found.tunings.items()} == {"pid": 50, "cloud": 50}
+    assert found.laws["pid"].kp != PI.kp == found.laws["cloud"].kp
+    assert "nothing to tune: fixed" in str(found)
+    with pytest.raises(cf.CloudFISError, match="did you mean 'budget'"):
+        compare(LOOP, laws, 40, tune={"budgett": 5})
+
+
+def test_a_dask_cluster_gives_the_same_numbers():
+    distributed = pytest.importorskip("distributed")
+
+    def study():
+        laws = {"pid": PI, "cloud": CLOUD}
+        return compare(LOOP, laws, 30, runs=700, tune={"budget": 40}).metrics()
+
+    local = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
+    with (
+        distributed.LocalCluster(n_workers=1, threads_per_worker=2, **local) as cluster,
+        distributed.Client(cluster) as client,
+        joblib.parallel_config(backend="dask"),
+    ):
+        spread = study()
+        assert all(client.run(lambda: "cloudfis.control" in __import__("sys").modules).values())
+    assert spread.equals(study())

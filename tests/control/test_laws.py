@@ -1,0 +1,229 @@
+import math
+import pickle
+
+import numpy as np
+import pytest
+
+import cloudfis as cf
+from cloudfis.control import PID, Custom, FuzzyPID, GainSchedule, Loop, Paired, Wired, plants
+from tests.workloads import grid_system
+
+LOOP = Loop(
+    plants.TransferFunction([2], [10, 1], delay=3),
+    dt=0.5,
+    setpoint=[(0, 1), (30, -2.5), (60, 0.3)],
+    noise=0.02,
+    limits=(-1.5, 0.8),
+    rate_limit=1,
+)
+
+
+def commands(law, errors, dt=0.5, **start):
+    running = law.start(dt, **start)
+    return np.array([running.step(0.0, -error) for error in errors])
+
+
+def gappy(**options):
+    x = cf.Variable("x", (-2, 2), {"near": cf.Triangle(-1, 0, 1)})
+    y = cf.Variable("y", (-9, 9), {"line": cf.Linear([2])})
+    return cf.sugeno([x], [y], "if x is near then y is line", **options)
+
+
+def test_pid_follows_the_textbook():
+    e = np.random.default_rng(0).normal(size=30)
+    rate = [0.0]
+    for change in np.diff(e):
+        rate.append((0.2 * rate[-1] + change) / (0.2 + 0.5))
+    expected = 3 + 2 * e + 0.7 * 0.5 * np.cumsum(e) + 0.4 * np.array(rate)
+    assert commands(PID(2, 0.7, 0.4, filter=0.2, bias=3), e) == pytest.approx(expected)
+
+
+def test_a_derivative_on_the_measurement_gives_no_kick():
+    running = PID(1, 0, 5, derivative_on="measurement").start(1)
+    assert [running.step(setpoint, 0) for setpoint in (0, 2)] == [0, 2]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_integral_does_not_wind_up(sign):
+    found = commands(PID(sign, sign, limits=(-2, 2)), [1.0] * 200 + [-0.5], dt=1)
+    assert found[-2:] == pytest.approx([2 * sign, 0])  # The integral stopped at 2 - kp e = 1.
+    assert commands(PID(0, 10, rate_limit=1), [1, 1, -0.05], dt=1) == pytest.approx([1, 2, 1.5])
+
+
+def test_taking_over_gives_no_bump():
+    assert commands(PID(2, 1), [0, 0], command=40).tolist() == [40, 40]
+
+
+@pytest.mark.parametrize("pid", [PID(0.6, 0.06), PID(0.6, 0.06, 0.9), PID(0.5, kd=1, bias=0.2)])
+@pytest.mark.parametrize("shape", ["cloud", "triangle"])
+def test_rule_bases_from_a_pid_equal_it_through_saturation(pid, shape):
+    expected = LOOP.run(pid, 100, 3).command
+    laws = [
+        FuzzyPID.from_pid(pid, 5, shape=shape, error_span=0.4, form=form)
+        for form in ("pd+i", "incremental")[: 1 + bool(pid.ki)]
+    ]
+    laws.append(GainSchedule.from_pid(pid, {"error": (-1, 1), "y": (0, 1)}, shape=shape))
+    for law in laws:
+        assert LOOP.run(law, 100, 3).command == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_fuzzy_pid_follows_its_formulas(sign):
+    a, b = cf.Variable.uniform("a", (0, 10), 3), cf.Variable.uniform("b", (-4, 2), 3)
+    u = cf.Variable.uniform("u", (-1, 1), ["N", "Z", "P"], he_ratio=0.1)
+    system = cf.mamdani([a, b], [u], cf.rule_table(a, b, u, "N N Z\nN Z P\nZ P P"))
+    kp, ki, kd, span, e = 0.6 * sign, 0.5 * sign, 0.3 * sign, 2, 0.7 * np.sin(np.arange(30) / 3)
+    rate = np.diff(e, prepend=0) / 0.5
+
+    def surface(second):
+        return span * system(5 + 5 * e / span, -1 + 3 * second / span)
+
+    law = FuzzyPID(system, kp=kp, ki=ki, kd=kd, filter=0, error_span=span, bias=1)
+    expected = 1 + kp * surface(kd * rate / kp) + ki * 0.5 * np.cumsum(e)
+    assert (law.form, commands(law, e)) == ("pd+i", pytest.approx(expected))
+    law = FuzzyPID(system, kp=kp, ki=ki, error_span=span)
+    expected = 0.5 * np.cumsum(ki * surface(kp * rate / ki))
+    assert (law.form, commands(law, e)) == ("incremental", pytest.approx(expected))
+
+
+def test_a_setpoint_step_is_not_lost_to_saturation():
+    law = FuzzyPID(grid_system(2, 3, "triangle"), kp=0.6, ki=0.06)
+    assert law.start(0.5).step(1, 0) == pytest.approx(0.63, abs=0.05)
+
+
+def test_a_schedule_multiplies_the_gains():
+    level = cf.Variable.uniform("setpoint", (0, 10), 2, shape="triangle")
+    outputs = [cf.Variable(name, (0, 3), {"low": 1, "high": 3}) for name in ("ki", "kp")]
+    rules = """
+        if setpoint is low then kp is low and ki is high
+        if setpoint is high then kp is high and ki is low
+    """
+    running = GainSchedule(cf.sugeno([level], outputs, rules), kp=2, ki=10).start(1)
+    assert running.step(2.5, 1.5) == pytest.approx(2 * 1.5 + 10 * 2.5)
+
+
+def test_a_wired_system_reads_the_named_signals():
+    system = grid_system(3, 3, "gaussian", order=1)
+    law = Wired(system, ["-a", "b.error", "b.rate"], gains={"x2": 0.5, "y": 3}, bias=1)
+    running = law.start(2)
+    running.step({"b": 0.5}, {"a": 0, "b": 0.1})
+    found = running.step({"b": 0.5}, {"a": 0.3, "b": 0.3})
+    assert found == pytest.approx(1 + 3 * system(-0.3, 0.2, -0.05))
+    with pytest.raises(cf.CloudFISError, match="unknown key 'a'"):
+        running.step({"b": 0.5}, {"b": 0.3})
+    summed = commands(Wired(gappy(), "error", integrate=True, limits=(0, 1)), [0.4] * 4 + [-0.4])
+    assert summed == pytest.approx([0.4, 0.8, 1, 1, 0.6])
+
+
+def test_policies_for_a_bad_reading():
+    errors = [1, math.nan, math.inf, 1]
+    assert commands(PID(1, 2, on_bad_reading="hold"), errors).tolist() == [2, 2, 2, 3]
+    assert commands(PID(1, 2, on_bad_reading="default", default=-1), errors).tolist() == [
+        2,
+        -1,
+        -1,
+        3,
+    ]
+    running = PID(1, 2).start(0.5)
+    with pytest.raises(cf.CloudFISError, match="bad reading: measured=nan"):
+        running.step(1, None)
+    assert running.step(1, 0) == 2
+    slope = commands(PID(0, 0, 1, on_bad_reading="hold"), [0, math.nan, 1], dt=1)
+    assert slope[-1] == 0.5  # Over the two ticks that really passed.
+
+
+@pytest.mark.parametrize(
+    ("options", "settings", "expected"),
+    [
+        ({"default": 7}, {}, [7, 1, 7]),
+        ({"hold": True}, {}, [0, 1, 1]),
+        ({"hold": True, "default": 7}, {}, [7, 1, 1]),
+        ({"default": 7}, {"on_no_rule": "hold"}, [0, 1, 1]),
+        ({}, {"on_no_rule": "default", "default": 4}, [4, 1, 4]),
+    ],
+)
+def test_policies_for_no_rule(options, settings, expected):
+    law = Wired(gappy(**options), ["error"], **settings)
+    assert commands(law, [1.5, 0.5, 1.5]).tolist() == expected
+
+
+def test_no_rule_raises_by_hand_and_fails_the_run_in_a_loop():
+    law = Wired(gappy(), ["error"])
+    with pytest.raises(cf.errors.NoRuleFiredError, match=r"x=1\.5"):
+        commands(law, [1.5])
+    assert "no rule fires at x=" in LOOP.replace(setpoint=1.5).run(law, 5).failures[0].reason
+
+
+def test_drops_are_held_for_a_run_or_drawn_each_step():
+    law = Wired(grid_system(2, 3, "gaussian").with_clouds(0.2), ["error", "error"])
+    plain, errors = commands(law, [0.4])[0], [0.4] * 300
+    once, again = (commands(law.with_drops("run"), errors, rng=seed) for seed in (0, 1))
+    each = commands(law.with_drops("step"), errors, rng=0)
+    assert np.ptp(once) == 0
+    assert once[0] not in (plain, again[0])
+    assert each.std() == pytest.approx(law.system.sample([0.4, 0.4], 3000, rng=0).std(), rel=0.2)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_scikit_fuzzy_controller_is_a_law():
+    system = grid_system(2, 3, "triangle")
+    ours, theirs = (FuzzyPID(s, kp=0.6, ki=0.06) for s in (system, cf.to_skfuzzy(system)))
+    assert LOOP.run(theirs, 8, 2).command == pytest.approx(LOOP.run(ours, 8, 2).command, abs=1e-3)
+
+
+def test_each_run_gets_its_own_copy_of_a_callable_with_state():
+    class Integrator:
+        total = 0.0
+
+        def __call__(self, setpoint, measured):
+            self.total += 0.03 * (setpoint - measured)
+            return self.total
+
+    loop = Loop(LOOP.plant, 0.5, setpoint=1, noise=0.1)
+    expected = loop.run(PID(0, 0.06), 30, 3).command
+    assert loop.run(Integrator(), 30, 3).command == pytest.approx(expected)
+    assert loop.run(Custom(Integrator(), vectorized=True), 30, 3).command == pytest.approx(expected)
+
+
+def test_stepping_by_hand_repeats_the_loop():
+    law = LOOP.bind(FuzzyPID(grid_system(2, 5, "gaussian").with_clouds(), kp=0.6, ki=0.06, kd=1))
+    result, running = LOOP.run(law, 100), pickle.loads(pickle.dumps(law)).start(0.5)
+    found = list(map(running.step, result.setpoint[0, :, 0], result.measured[0, :, 0]))
+    assert found == pytest.approx(result["u"][0])
+
+
+def test_laws_pair_with_signals_by_name_around_the_operating_point():
+    loop = Loop(plants.QuadrupleTank.non_minimum_phase(), 5, setpoint=[13.6, 13])
+    crossed = {
+        "pump2": PID(0.5, 0.003, measures="level1"),
+        "pump1": PID(0.5, 0.003, measures="level2"),
+    }
+    result = loop.run(crossed, 5000)
+    assert result.command[0, 0] == pytest.approx([3.15, 3.15 + 0.5 + 0.015])
+    assert result.output[0, -1, :2] == pytest.approx([13.6, 13], abs=0.01)
+    alone = loop.run({"pump2": PID(1)}, 50)
+    assert (alone["pump1"] == 3.15).all()
+    assert loop.bind({"pump2": PID(1)}) == Paired(
+        {"pump2": PID(1, measures="level2", bias=3.15, limits=(0, None))}
+    )
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: PID("1"), "kp must be a number"),
+        (lambda: FuzzyPID(gappy(), kp=1), "two inputs"),
+        (lambda: FuzzyPID.from_pid(PID(1), form="pi"), "needs a ki"),
+        (lambda: FuzzyPID.from_pid(PID(1), drops="steps"), "did you mean 'step'"),
+        (lambda: GainSchedule(gappy(), kp=1), "output of a schedule"),
+        (lambda: LOOP.run(Wired(gappy(), ["eror"]), 1), "did you mean 'error'"),
+        (lambda: LOOP.run({"v": PID(1)}, 1), "unknown input"),
+        (lambda: LOOP.run(PID, 1), "not a control law"),
+        (lambda: LOOP.run(lambda r, y: None, 1), "must return a number"),
+        (lambda: Loop(plants.TCLab(), 1).run(PID(1), 1), "which one each law drives"),
+        (lambda: Loop(plants.DCMotor(), 1).run(PID(1, measures="current"), 1), "no setpoint"),
+    ],
+)
+def test_faults_are_named(make, message):
+    with pytest.raises(cf.CloudFISError, match=message):
+        make()

@@ -1,0 +1,35 @@
+import importlib
+
+import numpy as np
+import pytest
+
+from simulations import inverted_pendulum, truck, when_clouds_help
+
+
+@pytest.mark.parametrize("name", when_clouds_help.STUDIES)
+def test_each_study_runs_and_starts_from_the_pid(name):
+    found = importlib.import_module(f"simulations.{name}").study(runs=2, budget=2)
+    starts = [tuning.start_cost for tuning in found.tunings.values()]
+    assert starts == pytest.approx([starts[0]] * 3, rel=1e-4)
+    assert np.isfinite(found.summary().cost).all()
+
+
+def test_the_manuals_tables_are_printed(capsys):
+    when_clouds_help.main(["dead_time"], runs=5, budget=20)
+    rows = [line for line in capsys.readouterr().out.splitlines() if "dead_time" in line]
+    assert [row.count("±") for row in rows] == [3, 3]
+
+
+def test_the_truck_docks():
+    assert (truck.study(runs=20, budget=2).summary().cost < 3).all()
+
+
+def test_the_pendulum_is_balanced():
+    for result in inverted_pendulum.study().values():
+        assert abs(result["angle"][0, -1]) < 1e-3
+
+
+def test_a_real_controller_balances_the_pendulum(shared):
+    results = inverted_pendulum.study(shared / "controllers/fis/pendulum_49.fis")
+    assert results["file"]["angle"][0, -1] == pytest.approx(0.066, abs=0.002)
+    assert not any(result.failures for result in results.values())
