@@ -22,7 +22,7 @@ pid = Paired({"pump1": each, "pump2": each})
 cloud = Paired({"pump1": schedule, "pump2": schedule})
 
 
-def study(runs=200, budget=4000):
+def study(runs=200, budget=12_000):  # Two schedules have 78 parameters.
     laws = {"PID": pid, "classical": cloud.classical(), "cloud": cloud}
     return compare(loop, laws, duration, runs, seed=1, cost=cost, tune={"budget": budget})
 

@@ -190,8 +190,8 @@ def mutated(data, rng):
 
 
 @pytest.mark.filterwarnings("error")
-def test_mangled_files_raise_only_our_errors(scenario, count=250):
-    rng, refused = random.Random(0), 0
+def test_mangled_files_raise_only_our_errors(scenario):
+    rng, refused, count = random.Random(0), 0, 250
     whole = tomllib.loads(SCENARIO.replace("format = 1", ""))
     laws = [law_to_dict(law) for law in LAWS]
     for _ in range(count):
