@@ -35,7 +35,7 @@ def main(runs=40):
     for (name, result), line in zip(results.items(), ["-", "--", ":"], strict=True):
         ax.plot(result.time, result["angle"][0], line, label=name)
         gaps[name] = np.sqrt(np.mean((result["angle"] - results["original"]["angle"]) ** 2))
-        print(f"{name:<14} {result.failed.sum()} of {runs} fell; angle off by {gaps[name]:.5f} rad")
+        print(f"{name:<14} {result.failed.sum()} of {runs} fell; angle off by {gaps[name]:.1e} rad")
     ax.set(xlabel="time (s)", ylabel="angle (rad)", title="A start that was not in the logs")
     ax.legend(frameon=False)
     return gaps

@@ -115,3 +115,5 @@ def _report(scores: "Assessment", targets: list[str], total: int) -> None:
         print(f"  rule base       {error:<10.4g}  90% intervals cover {coverage:.0%}")
         print(f"  linear (ridge)  {ridge:.4g}")
         print(f"  mean alone      {mean:.4g}")
+        if error > 1.05 * ridge:
+            print("  The linear model did better; --terms 1 gives it as a single rule.")

@@ -132,8 +132,11 @@ class Premises:
         if self.and_ == "product" or not rules.size:
             depths = self.incidence @ term_depths
         else:
-            weakest = np.take_along_axis(rules, term_depths[rules].argmax(axis=1), axis=1)
-            depths = np.take_along_axis(term_depths, weakest, axis=0)
+            depths, weakest = term_depths[rules[:, 0]], rules[:, :1].repeat(x.shape[1], axis=1)
+            for terms in rules.T[1:]:
+                other = term_depths[terms]
+                weakest += (other > depths) * (terms[:, None] - weakest)
+                np.maximum(depths, other, out=depths)
         # The floor keeps products of faint shares clear of subnormal numbers, which are slow.
         shares = np.exp(np.maximum(depths.min(axis=0) - depths, -100))
         shares /= shares.sum(axis=0)

@@ -13,14 +13,16 @@ from cloudfis._checks import FloatArray
 from cloudfis.learn import partitions
 from cloudfis.learn.network import Network
 from cloudfis.learn.premises import Partition, Premises
-from cloudfis.learn.separable import Ridge, Rows, Sweep
-from cloudfis.learn.validation import Trial
+from cloudfis.learn.ridge import Ridge
+from cloudfis.learn.separable import Rows, Sweep
+from cloudfis.learn.validation import Trial, clocks
 
 _CLUSTER_COUNTS = (3, 6, 12, 24)
 _RADII = (1.2, 0.8, 0.5, 0.3, 0.2)
 _FINE, _EVEN_COUNTS, _MOST_PAIRED_INPUTS = 9, (2, 3, 5, 7), 10
 _MOST_RULES, _MOST_WEIGHTS, _MOST_PARAMETERS = 64, 320, 600
 _MOST_SEARCHED_ROWS, _MOST_SEARCHED_INPUTS = 1500, 6
+_MOST_UNSCREENED_INPUTS = 20
 _BLOCKS = 10
 _WORTHWHILE, _CONVINCING = 0.97, 1.5
 _DRIFT = 0.6
@@ -75,6 +77,8 @@ class Search:
             return [map(self.c_means, counts or [2])]
         if partition == "grid":
             return [self._best_grid()]
+        if clocks(self.rows):  # Clusters would read it.
+            counts = []
         return [[self.grid([1] * len(self.rows.x))], self._best_grid(), map(self.c_means, counts)]
 
     def _finer_clusters(self, most: int) -> Iterator[Network]:
@@ -89,7 +93,8 @@ class Search:
         """The grid of greatest evidence that a greedy search meets."""
         rows = self.rows.take(self.random.permutation(len(self.rows.y))[:_MOST_SEARCHED_ROWS])
         levels = np.array([len(np.unique(column)) for column in rows.x])
-        single = np.eye(len(levels), dtype=int)
+        levels[clocks(self.rows)] = 1  # Rules about the time of a log never apply again.
+        single = np.eye(len(levels), dtype=int)[self._promising_inputs(rows)]
 
         def ranked(grids: Iterable[Any], known: Counts) -> list[Scored]:
             possible = {tuple(np.minimum(grid, levels).tolist()) for grid in grids} - {known}
@@ -112,12 +117,25 @@ class Search:
         plane = (1,) * len(levels)
         best = climb((self._surprise(rows, plane), plane))
         # Wiggles and pure interactions give a coarse grid nothing to gain, so look ahead as well.
-        leaps = [*(1 + (_FINE - 1) * single), *np.outer(_EVEN_COUNTS, plane)]
+        fine = max(count for count in range(_FINE + 1) if self._affordable(count, False))
+        leaps = [*(1 + (max(fine, 1) - 1) * single), *np.outer(_EVEN_COUNTS, plane)]
         if len(levels) <= _MOST_PAIRED_INPUTS:
             leaps += [1 + 3 * (one + other) for one, other in itertools.combinations(single, 2)]
         for leap in ranked(leaps, plane)[:1]:
             best = climb(leap) if leap < best else best
         yield self.grid(best[1])
+
+    def _promising_inputs(self, rows: Rows) -> list[int]:
+        """Of many inputs, those along which the errors of a plane bend most."""
+        columns = list(range(len(rows.x)))
+        if len(columns) <= _MOST_UNSCREENED_INPUTS:
+            return columns
+        plane = self.grid([1] * len(columns))
+        sweep = Sweep(plane, plane.start, rows)
+        errors = sweep.errors(Ridge.of(sweep, None).weights)
+        columns = [column for column in columns if np.ptp(rows.x[column])]
+        columns.sort(key=lambda column: self._surprise(Rows(rows.x[[column]], errors), (4,)))
+        return columns[:_MOST_SEARCHED_INPUTS]
 
     def _surprise(self, rows: Rows, counts: Counts) -> float:
         premises = Premises(partitions.grid(rows.x, counts), "gaussian")

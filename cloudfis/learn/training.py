@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from cloudfis._checks import FloatArray
-from cloudfis.learn.separable import Model, Ridge, Rows, State, Sweep, inverse_root
+from cloudfis.learn.ridge import Ridge, inverse_root
+from cloudfis.learn.separable import Model, Rows, State, Sweep
 
 Trainer = Callable[[Model, Rows, FloatArray], Iterator[State]]
 """Takes a model, its training rows and the parameters to start from."""
@@ -15,6 +16,7 @@ Trainer = Callable[[Model, Rows, FloatArray], Iterator[State]]
 _PRIOR_SPREAD = 0.5  # Of the parameters about their start, in standard units and logs.
 _TRIES = 8
 _SETTLED = 1e-5
+_IDLE_EPOCHS, _IDLE_GAIN = 20, 2e-3
 _START_ROWS = 10_000
 
 
@@ -33,7 +35,7 @@ def gauss_newton(
     while len(start):
         parameters = fit.sweep.parameters
         pull = fit.noise(spent) / _PRIOR_SPREAD**2 if ridge is None else 0.0
-        curvature, downhill = _projected_equations(fit)
+        curvature, downhill = fit.projected_equations()
         downhill -= pull * (parameters - model.start)
         pinned = np.where(downhill > 0, parameters >= high, parameters <= low)
         curvature[pinned], curvature[:, pinned], downhill[pinned] = 0, 0, 0
@@ -63,21 +65,6 @@ def _cost(fit: Ridge, pull: float) -> float:
     return fit.squares + fit.penalty + pull * float(moved @ moved)
 
 
-def _projected_equations(fit: Ridge) -> tuple[FloatArray, FloatArray]:
-    """The normal equations of the Jacobian projected off the design, as in Kaufman's form."""
-    count = len(fit.sweep.parameters)
-    curvature, downhill = np.zeros((count, count)), np.zeros(count)
-    overlaps = np.zeros((fit.weights.shape[1], len(fit.weights), count))
-    for part, y in fit.sweep:
-        errors = part.errors(y, fit.weights)
-        for column, jacobian in enumerate(part.jacobian(fit.weights)):
-            curvature += jacobian @ jacobian.T
-            overlaps[column] += part.design @ jacobian.T
-            downhill += jacobian @ errors[:, column]
-    explained = (fit.root @ overlaps).reshape(-1, count)
-    return curvature - explained.T @ explained, downhill
-
-
 def hybrid(
     model: Model,
     rows: Rows,
@@ -100,7 +87,7 @@ def hybrid(
         falls = [after < before for before, after in itertools.pairwise(errors[-5:])]
         if falls in ([True] * 4, [False, True] * 2):
             step *= 1.1 if all(falls) else 0.9
-            errors = errors[-1:]
+            errors = []
         lengths = units(parameters)
         downhill = fit.sweep.downhill(fit.weights)[0] / lengths
         if not downhill.any():
@@ -163,9 +150,12 @@ def gradient(
         sample = rows.take(descent.random.permutation(len(rows.y))[:_START_ROWS])
         weights = Ridge.of(Sweep(model, start, sample), ridge).weights
     state = measured(model, rows, start, weights)
-    while True:
-        yield state
+    errors = [state.error]
+    yield state
+    while len(errors) <= _IDLE_EPOCHS or errors[-1] < (1 - _IDLE_GAIN) * errors[-_IDLE_EPOCHS]:
         state = descent.epoch(model, rows, state)
+        errors.append(state.error)
+        yield state
 
 
 def measured(model: Model, rows: Rows, parameters: FloatArray, weights: FloatArray) -> State:

@@ -41,7 +41,8 @@ class Folds:
     """Splits of the rows. Large data needs only some of the folds, and a sample of each.
 
     A fold is a run of consecutive rows, since neighbours in a log are near copies that would
-    flatter a model. Only a table that was sorted by one of its columns is shuffled first.
+    flatter a model. Only a table that was sorted by one of its columns is shuffled first. A log
+    whose clock is an input is only ever predicted forward, as it will be in use.
     """
 
     def __init__(
@@ -49,7 +50,8 @@ class Folds:
     ) -> None:
         total = len(rows.y)
         count = min(count, total)
-        runs = count * max(1, total // 1000)
+        forward = bool(clocks(rows))
+        runs = count if forward else count * max(1, total // 1000)
         fold_of = np.arange(total) * runs // total % count
         self.independent_rows = min(map(_independent_count, rows.y.T))
         if was_sorted(rows):
@@ -59,9 +61,10 @@ class Folds:
         def some(chosen: Indices, most: int) -> Indices:
             return np.sort(random.permutation(chosen)[:most])
 
-        needed = range(count)[-1 if only_one else -math.ceil(_ENOUGH_HELD_OUT * count / total) :]
+        enough = 1 if only_one else math.ceil(_ENOUGH_HELD_OUT * count / total)
+        needed, trains = range(forward, count)[-enough:], np.less if forward else np.not_equal
         held = [some(np.flatnonzero(fold_of == fold), _MOST_HELD_OUT) for fold in needed]
-        kept = [some(np.flatnonzero(fold_of != fold), _MOST_TRAINED) for fold in needed]
+        kept = [some(np.flatnonzero(trains(fold_of, fold)), _MOST_TRAINED) for fold in needed]
         self.held_out = np.concatenate(held)
         self.sampled = len(kept[0]) == _MOST_TRAINED
         self._training, self._tests = [*map(rows.take, kept)], [*map(rows.take, held)]
@@ -109,13 +112,15 @@ def _independent_count(column: FloatArray) -> float:
 
 def was_sorted(rows: Rows) -> bool:
     """Whether the rows stand in the order of one of their columns, and are not a log."""
-    ordered = [column for column in rows.x if _is_monotone(column)]
-    drifting = any(
+    return any(map(_is_monotone, [*rows.x, *rows.y.T])) and not clocks(rows)
+
+
+def clocks(rows: Rows) -> list[int]:
+    """The inputs that count up while another wanders, as time does in a log."""
+    wanders = any(
         not _is_monotone(x) and x.var() > 0 and _independent_count(x) < len(x) / 8 for x in rows.x
     )
-    if drifting and any(np.diff(column).all() for column in ordered):  # That column is a clock.
-        return False
-    return bool(ordered) or any(map(_is_monotone, rows.y.T))
+    return [at for at, x in enumerate(rows.x) if wanders and _is_monotone(x) and np.diff(x).all()]
 
 
 def _is_monotone(column: FloatArray) -> bool:

@@ -295,3 +295,18 @@ def test_bad_calls_are_refused(controller):
         ANFISRegressor(terms=1).fit(X, y).predict_interval(X, 90)
     with pytest.raises(ModelError, match="folds=2"):
         ANFISRegressor(terms=1, folds=0).fit(X, y).predict_interval(X)
+
+
+def test_a_clock_among_the_inputs_is_not_learned_by_heart():
+    random = np.random.default_rng(0)
+    time, heat = np.arange(400.0), np.repeat(random.uniform(size=10), 40)
+    y = 5 * heat + np.sin(time / 25) + random.normal(0, 0.05, 400)
+    scores = assess(ANFISRegressor(random_state=0), np.column_stack([time, heat]), y)
+    assert not scores.shuffled
+    assert scores.error < 1.05 * scores.ridge_error
+
+
+def test_one_curved_input_is_found_among_many():
+    X = np.random.default_rng(0).normal(size=(400, 40))
+    scores = assess(ANFISRegressor(random_state=0), X, np.sin(2 * X[:, 17]))
+    assert scores.error < 0.5 * scores.ridge_error

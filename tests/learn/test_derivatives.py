@@ -14,6 +14,7 @@ from cloudfis.learn.given import GivenSystem
 from cloudfis.learn.network import CONSEQUENTS, Network
 from cloudfis.learn.premises import SHAPES, Premises
 from cloudfis.learn.residuals import _Likelihood
+from cloudfis.learn.ridge import Ridge
 from cloudfis.learn.separable import Rows, State, Sweep
 from cloudfis.learn.systems import network_system
 from cloudfis.learn.tails import cloud_depths
@@ -146,3 +147,18 @@ def test_chunks_add_up_to_the_whole(monkeypatch):
     assert len([*chunked]) == 3
     for own, expected in zip(chunked.moments, whole, strict=True):
         np.testing.assert_allclose(own, expected, atol=1e-10)
+
+
+def test_the_dual_form_equals_the_primal():
+    rows = random_data(np.random.default_rng(6), rows=20).rows()
+    network = Network(Premises(partitions.grid(rows.x, [2, 3, 2]), "bell"), "linear", 3)
+    wide, plain = (Sweep(network, network.start, rows) for _ in range(2))
+    assert wide.is_wide
+    plain.is_wide = False
+
+    def results(sweep):
+        fit = Ridge.of(sweep, None, rounds=2)
+        return fit.weights, fit.noise(), fit.surprise(), *fit.projected_equations()
+
+    for dual, primal in zip(results(wide), results(plain), strict=True):
+        np.testing.assert_allclose(dual, primal, rtol=1e-4, atol=1e-6)

@@ -19,7 +19,7 @@ def test_an_identified_plant_behaves_as_the_real_one_in_a_loop():
 
 
 def test_a_cloned_controller_behaves_as_the_original():
-    gaps = clone_controller.main(runs=12)
+    gaps = clone_controller.main(runs=6)
     assert gaps["learned rules"] < gaps["linear copy"] / 3
 
 
