@@ -101,14 +101,17 @@ def _rows(head: str, separator: str) -> list[_Row]:
 def _separator(head: str) -> str:
     if declared := re.match(r'"?sep=([\t;,|])', head):
         return declared[1]
+    fitting = []
     for separator in filter(head.__contains__, _SEPARATORS):
         rows = [row for row in _rows(head, separator) if not row.cells[0].startswith("#")]
         split = [row for row in rows if len(row.cells) > 1]
         if separator == " ":  # Spaces also part words and thousands, so they must part numbers.
             split = [row for row in split if len(row.numeric) == len(row.cells)]
         if split and (split[-1] is rows[-1] or len(split) > 2) and 2 * len(split) >= len(rows):
-            return separator
-    return ","
+            if any(row.numeric for row in split):  # Otherwise it may only stand inside text.
+                return separator
+            fitting.append(separator)
+    return fitting[0] if fitting else ","
 
 
 def _header(above: list[_Row], data: list[_Row]) -> _Row | None:

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _PLAIN_NUMBERS = {np.dtype(np.float64), np.dtype(np.int64)}
-_DECIMAL_COMMA = re.compile(r",(?<=\d,)(?:\d{1,2}|\d{4,})\b")  # One that parts no thousands.
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _FENCE = re.compile(r"\n```\s*\Z")
 
 
@@ -79,6 +80,8 @@ def table_text(frame: "pd.DataFrame") -> str:
 
 def write_table(frame: "pd.DataFrame", path: PathLike) -> None:
     """Save `table_text(frame)` atomically, marked as UTF-8 where spreadsheets need that."""
+    if Path(path).suffix.lower() in _WORKBOOKS:
+        raise FormatError(f"{path}: tables are written as CSV; name a .csv file")
     text = table_text(frame)
     write_atomic(path, text if text.isascii() else f"\ufeff{text}")
 
@@ -107,8 +110,7 @@ def _parse(text: str, numeric: Iterable[str] | None) -> "pd.DataFrame":
     if numeric is not None and layout.names is not None:
         wanted = {find_name(word.strip(), dict.fromkeys(names)) or word for word in numeric}
     body = "".join(text.split("\n", layout.skipped_lines)[layout.skipped_lines :])
-    commas = layout.separator != "," and "," in body
-    mark = "," if commas and (layout.separator == ";" or _DECIMAL_COMMA.search(body)) else "."
+    mark = _decimal_mark(body, layout.separator)
     try:
         with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
             frame = pd.read_csv(
@@ -136,6 +138,16 @@ def _parse(text: str, numeric: Iterable[str] | None) -> "pd.DataFrame":
         raise FormatError(f"it has no rows of data below {shown(layout.names)}")
     frame.attrs["header"] = layout.names is not None
     return frame
+
+
+def _decimal_mark(body: str, separator: str) -> str:
+    """A comma, if a cell that is a number has one that parts no thousands. Text has no say."""
+    if separator == "," or "," not in body:
+        return "."
+    digits = r"\d+" if separator == ";" else r"(?:\d{1,2}|\d{4,})"
+    edge = rf"[\n{separator}]"
+    cell = rf"""{edge}[ "]{{0,40}}+[-+−(]?[\d.'’ \xa0\u202f]{{0,40}},{digits}(?:[eE][-+]?\d+)?"""
+    return "," if re.search(rf"""{cell}[-)"]*+ *?{edge}""", f"\n{body}\n") else "."
 
 
 def _column_names(layout: Layout) -> list[str]:

@@ -106,3 +106,23 @@ def test_written_text_stays_text(tmp_path):
 def test_measured_data(shared):
     assert read_table(shared / "data" / "tclab_step.csv").shape == (571, 3)
     assert read_table(shared / "data" / "tclab_two_heaters.csv").columns[1] == "Heater 1"
+
+
+@pytest.mark.parametrize(
+    ("text", "notes"),
+    [
+        ("a;n\n1.500;x, y\n1.250;rooms 1,2\n", ["x, y", "rooms 1,2"]),
+        ("a\tn\n1.500\tx\n1.250\trooms 1,2\n", ["x", "rooms 1,2"]),
+        ("a,n\n1.5,x;y\n1.25,z;w\n", ["x;y", "z;w"]),
+        ("a,n\n1.5,x\ty\n1.25,z\tw\n", ["x\ty", "z\tw"]),
+    ],
+)
+def test_punctuation_in_text_does_not_change_the_numbers(table, text, notes):
+    assert table(text).to_dict("list") == {"a": [1.5, 1.25], "n": notes}
+
+
+def test_a_workbook_is_not_replaced_by_text(tmp_path):
+    (tmp_path / "book.xlsx").write_bytes(b"PK")
+    with pytest.raises(FormatError, match="written as CSV"):
+        write_table(pd.DataFrame({"a": [1]}), tmp_path / "book.xlsx")
+    assert (tmp_path / "book.xlsx").read_bytes() == b"PK"
