@@ -29,7 +29,7 @@ from cloudfis.model import And, Conclusion, Formula, Is, Not, Or, Ramp, Rule, Va
 from cloudfis.model.operators import Hedge
 from cloudfis.system import FuzzySystem
 
-_HEADING = re.compile(r"\[\s*(system|input|output|rules)\s*+\d*\s*\]\s*(?:[%#].*)?", re.IGNORECASE)
+_HEADING = re.compile(r"\[\s*(system|input|output|rules)\s*+(\d*)\s*\]\s*(?:[%#].*)?", re.I)
 _TERM = re.compile(r"""['"]?(.*?)['"]?\s?:\s*['"]?(\w+)['"]?\s*,\s*\[([^\]]*)\](.*)""")
 _RULE = re.compile(r"([^():]*)(?:\(([^()]*)\)\s*)?:([^%#]*)(?:[%#].*)?")
 _BY_FUZZYLITE = re.compile(
@@ -62,6 +62,7 @@ _VARIABLE_KEYS = {
 
 class _Section(NamedTuple):
     kind: str
+    number: str
     line: int
     lines: list[tuple[int, str]]
 
@@ -110,7 +111,7 @@ def _sections(text: str) -> dict[str, list[_Section]]:
         if not content or content.startswith(("%", "#", "//")):
             continue
         if content[0] == "[" and (heading := _HEADING.fullmatch(content)):
-            current = _Section(heading[1].lower(), line, [])
+            current = _Section(heading[1].lower(), heading[2], line, [])
             sections[current.kind].append(current)
         elif current is None or content[0] == "[":
             raise FormatError(
@@ -120,12 +121,25 @@ def _sections(text: str) -> dict[str, list[_Section]]:
         else:
             current.lines.append((line, content))
     for kind, found in sections.items():
+        _require_order(kind.title(), [(section.line, section.number) for section in found])
         if not found:
             raise FormatError(f"it has no [{kind.title()}] section; is the file cut short?")
     for extra in sections["system"][1:]:
         raise FormatError(f"line {extra.line}: a second [System] starts; keep one in a file")
     limits.VARIABLES.check(len(sections["input"]) + len(sections["output"]))
     return sections
+
+
+def _require_order(what: str, numbered: Sequence[tuple[int, str]]) -> None:
+    """Rules count by position. Numbers that are merely wrong are common, but these may be meant."""
+    usual = [str(position) for position in range(1, len(numbered) + 1)]
+    if {label for _, label in numbered} == set(usual):
+        for (line, label), position in zip(numbered, usual, strict=True):
+            if label != position:
+                raise FormatError(
+                    f"line {line}: {what}{label} stands in place {position}, so it is unclear "
+                    "which the rules mean; put them in order, or renumber them"
+                )
 
 
 def _pair(content: str) -> tuple[str, str]:
@@ -175,10 +189,12 @@ def _method(output: Declared, settings: dict[str, str]) -> dict[str, str]:
 
 def _variable(section: _Section, position: int, inputs: int, names: set[str]) -> Declared:
     declared, promised = Declared(section.line), 0.0
+    numbered = []
     for line, content in section.lines:
         with located(line):
             key, value = _pair(content)
-            if re.fullmatch(r"MF\s*\d+", key, re.IGNORECASE):
+            if label := re.fullmatch(r"MF\s*(\d+)", key, re.IGNORECASE):
+                numbered.append((line, label[1]))
                 declared.add_term(line, *_term(value, inputs))
                 continue
             key, value = look_up("key", key, _VARIABLE_KEYS), _text(value)
@@ -196,6 +212,7 @@ def _variable(section: _Section, position: int, inputs: int, names: set[str]) ->
                 declared.options[key] = switch(value)
             else:
                 require_enabled(value)
+    _require_order("MF", numbered)
     name = declared.name if declared.name.strip() else f"{section.kind}{position}"
     declared.name = unused_name(name, names, position)
     names.add(declared.name)

@@ -178,3 +178,13 @@ def test_a_missing_range_is_the_extent_of_the_terms():
 def test_faults_name_their_line_and_cause(format, old, new, message):
     with pytest.raises(FormatError, match=message):
         edited(format, old, new)
+
+
+def test_fis_numbers_out_of_order_are_not_silently_read_by_position():
+    swapped = FIS.replace("MF1='up'", "MF2='up'").replace("MF2='all'", "MF1='all'")
+    with pytest.raises(FormatError, match="line 12: MF2 stands in place 1"):
+        loads(swapped, "fis")
+    second = "[Input2]\nName='z'\nRange=[0 1]\n[Input1]"
+    with pytest.raises(FormatError, match="line 8: Input2 stands in place 1"):
+        loads(FIS.replace("[Input1]", second), "fis")
+    assert loads(FIS.replace("MF2='all'", "MF1='all'"), "fis") == loads(FIS, "fis")
