@@ -64,11 +64,20 @@ def choice(
     return name
 
 
+def mapping(what: str, value: Any, *, error: type[CloudFISError] = ModelError) -> Mapping[str, Any]:
+    """`value`, which must be a mapping."""
+    if not isinstance(value, Mapping):
+        raise error(f"{what} must be a mapping from names, not {shown(value)}")
+    return value
+
+
 def float_array(what: str, values: Any) -> FloatArray:
     """`values` as a float64 array, with masked entries as NaN."""
     try:
         if np.iscomplexobj(values):
             raise TypeError("they are complex")
+        if getattr(getattr(values, "dtype", None), "kind", "") in ("m", "M"):
+            raise TypeError("they are dates or durations, whose unit is not known")
         if hasattr(values, "mask") and hasattr(values, "filled"):
             values = values.astype(np.float64).filled(np.nan)
         return np.asarray(values, dtype=np.float64)

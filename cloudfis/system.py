@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from cloudfis._checks import FloatArray, Seed, generator, number, whole_number
+from cloudfis._checks import FloatArray, Seed, generator, mapping, number, whole_number
 from cloudfis._native.normals import standard_normals
 from cloudfis.clouds import Cloud
 from cloudfis.clouds.generators import drop_count
@@ -217,9 +217,10 @@ class FuzzySystem(RuleBase):
         return self._batches(False, ())
 
     def _batch(self, drawn: bool, noise: Noise | None) -> Batch:
+        noise = {} if noise is None else mapping("noise", noise, error=InputError)
         if not (drawn or noise):
             return self._plain_batch
-        clouds = [(name, _noise_cloud(name, shape)) for name, shape in (noise or {}).items()]
+        clouds = [(name, _noise_cloud(name, shape)) for name, shape in noise.items()]
         for name, _ in clouds:
             if name not in self.input_names:
                 raise InputError(unknown_name("input", name, self.input_names))
@@ -278,7 +279,7 @@ def _outputs(names: tuple[str, ...], values: list[Any]) -> Any:
 
 
 def _fallback(default: float | None) -> float | None:
-    if default is None or default != default:
+    if default is None or (isinstance(default, float | np.floating) and default != default):
         return default
     return number("the default", default, error=InputError)
 

@@ -237,3 +237,21 @@ def test_with_clouds_keeps_the_core_and_half_heights(term, kind, halves):
 def test_with_clouds_refuses_a_shape_without_a_match_by_name(term):
     with pytest.raises(cf.CloudFISError, match="'poor' of 'quality'"):
         tipper().with_terms({"quality": {"poor": term}}).with_clouds()
+
+
+@pytest.mark.parametrize(
+    ("misuse", "message"),
+    [
+        (lambda s: s(np.datetime64("2020"), 0), "dates or durations"),
+        (lambda s: s(pd.Series(pd.to_timedelta([1, 2], "s")), 0), "dates or durations"),
+        (lambda s: s([[1], [1, 2]]), "no value for input"),
+        (lambda s: s.evaluate([1, 2], noise=0.1), "noise must be a mapping"),
+        (lambda s: s.evaluate([1, 2], default=np.zeros(2)), "default must be a number"),
+        (lambda s: s.with_terms(None), "must be a mapping"),
+        (lambda s: s.with_terms({s.input_names[0]: cf.Cloud(0, 1)}), "must be a mapping"),
+        (lambda s: s.replace(inputs=set(s.inputs)), "a set has no order"),
+    ],
+)
+def test_arguments_of_the_wrong_kind_are_named(misuse, message):
+    with pytest.raises(cf.CloudFISError, match=message):
+        misuse(tipper())

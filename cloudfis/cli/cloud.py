@@ -29,6 +29,8 @@ def draw(
     from cloudfis import plot
     from cloudfis.clouds import Cloud
 
+    if csv is not None and csv.resolve() == output.resolve():
+        raise InputError(f"the figure and the drops cannot both be written to {csv}")
     cloud = Cloud(ex, en, he)
     ax = plot.cloud(cloud, drops, seed, ax=new_figure(7, 4.2).add_subplot())
     ax.figure.suptitle(f"Ex = {ex:.12g}, En = {en:g}, He = {he:g}")
@@ -103,6 +105,8 @@ def _chosen_columns(
         return name
 
     column, certainty, group = map(declared, (column, certainty, group))
+    if column is not None and column in (certainty, group):
+        raise InputError(f"{data}: {column!r} holds the values; pick another column beside it")
     others = [name for name in frame.columns if name not in (column, certainty, group)]
     if certainty is None and group is None and len(frame.columns) > 1:
         certainty = next((name for name in others if name.casefold() in _CERTAINTY_NAMES), None)

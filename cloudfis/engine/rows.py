@@ -1,7 +1,7 @@
 """Turns what users pass as inputs into rows that a batch can read a chunk at a time."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,7 +54,7 @@ def in_order(
         values[name] = value
     missing = [name for name in names if name not in values]
     if missing:
-        packed = len(positional) == 1 and np.shape(positional[0])[-1:] == (len(names),)
+        packed = len(positional) == 1 and isinstance(positional[0], Sized)
         hint = "; pass one argument for each input, or use evaluate(X)" if packed else ""
         raise InputError(f"no value for input {', '.join(map(repr, missing))}{hint}")
     return [values[name] for name in names]

@@ -17,6 +17,7 @@ from cloudfis.model import Is, Not, RuleBase, geometry
 from cloudfis.model.rules import Condition, propositions
 
 _CHUNKS_OF_EFFORT = 400
+_ROUNDS_FOR_ALL_OUTPUTS = 800  # Each round evaluates every output, so many must share them.
 
 
 class RuleGroup(NamedTuple):
@@ -188,7 +189,7 @@ def _reachable(
 
     def extreme(position: int, sign: float) -> float:
         places, scores = points, sign * values[:, position]
-        for reach in 0.25 * 0.6 ** np.arange(24):
+        for reach in 0.25 * 0.6 ** np.arange(min(24, _ROUNDS_FOR_ALL_OUTPUTS // len(base.outputs))):
             leaders = places[np.argsort(-scores)[:8]]  # NaN sorts last.
             moves = random.normal(0, reach, (count // 4, len(low))) * (high - low)
             trials = leaders[random.integers(len(leaders), size=len(moves))] + moves

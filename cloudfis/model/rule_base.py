@@ -8,7 +8,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self, TypeAlias
 
 from cloudfis import limits
-from cloudfis._checks import number
+from cloudfis._checks import mapping, number
 from cloudfis.errors import CloudFISError, ModelError, RuleError, shown, unknown_name
 from cloudfis.model.consequents import Formula, Linear
 from cloudfis.model.formula import formula_variables
@@ -77,6 +77,7 @@ class RuleBase:
 
     def with_terms(self, terms: Mapping[str, Mapping[str, Any]]) -> Self:
         """A copy with terms added or replaced, given as `{variable: {name: term}}`."""
+        terms = mapping("the terms", terms)
         changed = {name: self.variable(name).with_terms(new) for name, new in terms.items()}
         return self.replace(
             inputs=[changed.get(variable.name, variable) for variable in self.inputs],
@@ -86,6 +87,8 @@ class RuleBase:
 
 def variables_of(what: str, given: Any, kind: type) -> tuple[Any, ...]:
     """One variable or several, as a tuple."""
+    if isinstance(given, set | frozenset) and len(given) > 1:
+        raise ModelError(f"give the {what} as a list; a set has no order")
     variables = tuple(given) if isinstance(given, Iterable) else (given,)
     if not variables or not all(isinstance(variable, kind) for variable in variables):
         raise ModelError(f"{what} must be one or more {kind.__name__} objects, not {shown(given)}")

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cloudfis import limits
-from cloudfis._checks import choice, number, whole_number
+from cloudfis._checks import choice, mapping, number, whole_number
 from cloudfis.clouds import Cloud, cloud_transform
 from cloudfis.clouds.samples import checked_sample
 from cloudfis.clouds.transform import covering
@@ -58,9 +58,7 @@ class Variable:
 
     def __post_init__(self) -> None:
         name = checked_name("a variable", self.name)
-        if not isinstance(self.terms, Mapping):
-            raise ModelError(f"the terms of {name!r} must be a mapping, not {shown(self.terms)}")
-        limits.TERMS.check(len(self.terms), repr(name))
+        limits.TERMS.check(len(mapping(f"the terms of {name!r}", self.terms)), repr(name))
         owner = f"a term of {name!r}"
         terms = Named((checked_name(owner, k), _checked_term(k, v)) for k, v in self.terms.items())
         vars(self).update(
@@ -89,7 +87,7 @@ class Variable:
 
     def with_terms(self, terms: Mapping[str, Any]) -> Self:
         """A copy with these terms added, or put in place of those of the same name."""
-        return self.replace(terms={**self.terms, **terms})
+        return self.replace(terms={**self.terms, **mapping(f"the terms of {self.name!r}", terms)})
 
     @classmethod
     def uniform(
@@ -164,6 +162,8 @@ def term_names(terms: Sequence[str] | int) -> Sequence[str]:
     """The given names, checked, or the usual names for that many terms."""
     if isinstance(terms, str):
         raise ModelError(f"give term names as a list, such as {terms.split()}")
+    if isinstance(terms, set | frozenset):
+        raise ModelError(f"give term names as a list from low to high; {shown(terms)} has no order")
     if not hasattr(terms, "__len__"):
         count = whole_number("the number of terms", terms, error=ModelError)
         limits.TERMS.check(count)

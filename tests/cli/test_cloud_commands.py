@@ -46,6 +46,7 @@ def test_groups(cli):
         ("a,size\n1,2\n3,5\n", ["--column", "sise"], "did you mean 'size'"),
         ("n,size\na,\nb,2\nc,oops\nd,4\n", [], "data row 3 holds 'oops'"),
         ("size\n1\n", [], "needs 2 rows that fill ['size'], not 1"),
+        ("a\n0.1\n0.2\n", ["--column", "a", "--certainty", "A"], "'a' holds the values"),
         ("size\n1\n2\n", ["-o", "data.csv"], "is an input"),
     ],
 )

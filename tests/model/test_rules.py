@@ -184,6 +184,7 @@ def table(text):
         "low high\nlow -",
         "     high low\nhigh  -   low\nlow  high low",
         "| a \\ b | low | high |\n|---|:-:|---|\n| low | LOW | high |\n| high | low | - | # why",
+        "| | low | high |\n|-|:-:|-|\n| low | low | high |\n| high | low | - |",
         "low, high\r\n\r\nlow, .",
         [["low", "high"], ["low", None]],
     ],
@@ -200,8 +201,24 @@ def test_tables_in_any_layout(text):
         ("low high", "expected 2 rows"),
         ("low hihg\nlow low", "did you mean 'high'"),
         ("low low\nlow - -\nhigh - -", "repeats"),
+        ("B \\ a low high\nlow low high\nhigh low -", "puts 'b' on the rows"),
+        ("b/a low high\nlow low high\nhigh low -", "puts 'b' on the rows"),
+        pytest.param("-" * 200_000 + "x", "expected 2 rows", id="long ruling"),
+        ([1, 2], "list of rows"),
     ],
 )
 def test_bad_tables_are_named(text, message):
     with pytest.raises(RuleError, match=message):
         table(text)
+
+
+def test_a_table_needs_two_different_variables():
+    with pytest.raises(RuleError, match="both 'a'"):
+        cf.rule_table(A, A, Y, "low low\nlow low")
+    with pytest.raises(RuleError, match="Variable objects, not 'a'"):
+        cf.rule_table("a", "b", "y", "low low\nlow low")
+
+
+def test_terms_are_not_placed_in_the_chance_order_of_a_set():
+    with pytest.raises(cf.CloudFISError, match="has no order"):
+        cf.Variable.uniform("x", (0, 1), {"low", "high"})
