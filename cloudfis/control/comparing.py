@@ -98,13 +98,8 @@ def compare(
             reasons[name] = "the first at time {:g}: {}".format(*min(failures))
     return Comparison(
         *(bound, baseline, described, trial.numbers, responses, tunings),
-        *(scores, plain_costs, reasons, loop.conditions.is_random or _may_draw(bound)),
+        *(scores, plain_costs, reasons, loop.conditions.is_random),
     )
-
-
-def _may_draw(laws: Mapping[str, Any]) -> bool:
-    """A user's function may have a random generator of its own."""
-    return any(hasattr(part, "function") for law in laws.values() for part in law.parts().values())
 
 
 def _described(cost: Cost) -> str:

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from cloudfis import limits
 from cloudfis._checks import FloatArray, choice
 from cloudfis.control.runs import Runs
 from cloudfis.engine import Batch
@@ -103,6 +104,7 @@ class Inference:
         batch = Batch(
             [s.program(drawn=bool(drops)) for s in distinct if isinstance(s, FuzzySystem)]
         )
+        limits.SIMULATION_VALUES.check(3 * batch.deviates * runs.rows, "the drops")
         deviates = np.zeros((batch.deviates, runs.candidates, len(runs.numbers)))
         by_engine = patched and not any(holds) and not np.isnan(defaults).any()
         self.run = batch.bind(

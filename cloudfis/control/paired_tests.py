@@ -52,7 +52,7 @@ def difference(values: FloatArray, baseline: FloatArray, exact: bool) -> Differe
         verdict = (WORSE if lost > won else BETTER) if clear else UNCLEAR
         return Difference(mean, -math.inf, math.inf, math.nan, math.nan, math.nan, verdict)
     gaps, level = values - baseline, abs(float(baseline.mean()))
-    mean, half = float(gaps.mean()), 0.0 if exact else margin(gaps)
+    mean, half = float(gaps.mean()), 0.0 if exact and len(gaps) == 1 else margin(gaps)
     clear = abs(mean) > half + _ROUNDING * level
     percent = 100 / level if level else math.nan
     low, high = mean - half, mean + half

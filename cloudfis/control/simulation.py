@@ -142,6 +142,12 @@ class Simulation:
             np.ones(runs.rows),
         )
         self._plant = plant.start(self._rig)
+        for fault in conditions.faults:
+            if fault.kind == "parameter":  # A rehearsal checks it, and sizes a dead time's memory.
+                self._rig.parameters[conditions.parameter_position(fault.target)] = fault.value
+                self._plant.refresh()
+                self._rig.parameters[:] = self._parameters
+                self._plant.refresh()
         self._initial_size = np.abs(self._rig.outputs).max(axis=1)
 
     def _start_hardware(self) -> None:

@@ -55,7 +55,8 @@ def response_figure(comparison: Comparison) -> Any:
         ax.get_legend().remove()
     handles, labels = panels[0].get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside lower center", ncols=4, frameon=False)
-    panels[0].set_title(f"Medians, in bands that hold 90% of {len(first.runs)} runs", loc="left")
+    note = f"Medians, in bands that hold 90% of {len(first.runs)} runs"
+    panels[0].set_title(note, loc="left", fontsize="medium")
     return figure
 
 

@@ -181,9 +181,8 @@ def test_linear_parameters_vary_between_runs():
 
 def test_a_dead_time_may_grow_in_a_fault():
     plant, u = plants.TransferFunction(1, 1, delay=1), np.arange(1.0, 13)
-    found = drive(plant, 1, u, faults=[Fault(4, "parameter", "delay", 3)])["y"][0]
-    assert found[:5].tolist() == [0, 1, 2, 3, 4]
-    assert found[6:].tolist() == u[3:-3].tolist()
+    found = drive(plant, 1, u, faults=[Fault(4, "parameter", "delay", 5)])["y"][0]
+    assert found.tolist() == [0, 1, 2, 3, 4, 1, 2, 3, 4, 5, 6, 7]
 
 
 @pytest.mark.parametrize("vectorized", [False, True])

@@ -67,6 +67,7 @@ class _Custom(Plant):
         return dict(self.parameters or {})
 
     def _begin(self, rig: Rig) -> FloatArray:
+        limits.SIMULATION_VALUES.check(10 * len(self.initial) * rig.runs.rows, "the plant's states")
         rig.outputs[:] = np.array(self._at_rest())[:, None]
         return np.repeat(np.array(self.initial)[:, None], rig.runs.rows, axis=1)
 

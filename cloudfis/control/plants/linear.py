@@ -229,6 +229,8 @@ class _Motion:
     def __init__(self, plant: _Linear, rig: Rig) -> None:
         self._plant, self._rig, self._count = plant, rig, 0
         self._model = model = plant._model(plant.delay)
+        size = 2 * (len(model.a) + len(model.sources))
+        limits.SIMULATION_VALUES.check(size * rig.runs.rows, "the plant's states")
         levels = per_name("", plant.operating_output, number, plant.outputs)
         self._rest = (
             np.array([plant.nominal.operating.get(name, 0.0) for name in plant.inputs]),
