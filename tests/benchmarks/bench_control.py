@@ -54,7 +54,7 @@ def overhead(cloud):
 
 
 def against_skfuzzy(triangles, cloud):
-    peer, ticks = FuzzyPID(cf.to_skfuzzy(triangles.system), **GAINS).start(loop.dt), 60
+    peer, ticks = FuzzyPID(cf.to_skfuzzy(triangles.system, points=101), **GAINS).start(loop.dt), 60
     readings = loop.run(triangles, seconds_simulated).measured[0, :: TICKS // ticks, 0].tolist()
     with warnings.catch_warnings(action="ignore"):
         theirs = seconds(lambda: [peer.step(1.0, y) for y in readings], rounds=2)
