@@ -227,3 +227,15 @@ def test_laws_pair_with_signals_by_name_around_the_operating_point():
 def test_faults_are_named(make, message):
     with pytest.raises(cf.CloudFISError, match=message):
         make()
+
+
+def test_one_system_drives_several_inputs_by_name():
+    inputs = [cf.Variable.uniform(name, (-9, 9), 2) for name in ("y1.error", "y2.error")]
+    planes = {"u2": cf.Linear([0, 3]), "u1": cf.Linear([2, 0])}
+    outputs = [cf.Variable(name, (-9, 9), {"p": plane}) for name, plane in planes.items()]
+    system = cf.sugeno(inputs, outputs, "if y1.error is any then u1 is p and u2 is p")
+    plant = plants.StateSpace(-np.eye(2), np.eye(2), np.eye(2))
+    loop = Loop(plant, 0.1, setpoint=[1, 2], limits={"u2": (0, 5)})
+    expected = loop.run({"u1": PID(2), "u2": PID(3)}, 3).command
+    assert loop.run(system, 3).command == pytest.approx(expected)
+    assert loop.bind(system).start(0.1).step([1, 2], [0, 0]) == pytest.approx({"u1": 2, "u2": 5})
