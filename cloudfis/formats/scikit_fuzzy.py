@@ -23,6 +23,7 @@ from cloudfis.model.rules import Condition
 from cloudfis.system import FuzzySystem
 
 _DEGREES = np.array([0, 0.1, 0.35, 0.5, 0.8, 1])
+_THINNING_ERROR, _THINNING_ROUNDS = 1e-6, 20
 _FUNCTIONS = {"min": np.fmin, "max": np.fmax, "product": np.multiply, "sum": np.add}
 
 
@@ -31,7 +32,8 @@ def from_skfuzzy(control_system: Any) -> FuzzySystem:
 
     scikit-fuzzy keeps a term as samples joined by lines, and so does the result: as a triangle,
     trapezoid or ramp where the samples draw one. Inputs are in the order in which rules first
-    name them, so call the result with names.
+    name them, so call the result with names. A curve with more samples than `limits.POINTS` is
+    thinned, to within 1e-6 of its degrees.
     """
     from skfuzzy import control
 
@@ -113,7 +115,20 @@ def _traced(x: FloatArray, y: FloatArray) -> Any:
         chord = y[:-2] + (y[2:] - y[:-2]) * (x[1:-1] - x[:-2]) / (x[2:] - x[:-2])
     straight = np.abs(chord - y[1:-1]) <= 1e-9 * np.abs(y[2:] - y[:-2])
     kept = np.r_[True, ~straight, True][: len(x)]
-    return line_shape(list(zip(x[kept], y[kept], strict=True)))
+    return line_shape(list(zip(*_thinned(x[kept], y[kept]), strict=True)))
+
+
+def _thinned(x: FloatArray, y: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """The points or, if they are more than a term may have, enough of them to draw the same."""
+    if len(x) <= limits.POINTS.most:
+        return x, y
+    kept = np.linspace(0, len(x) - 1, limits.POINTS.most // 2).round().astype(int)
+    for _ in range(_THINNING_ROUNDS):
+        missed = np.flatnonzero(np.abs(np.interp(x, x[kept], y[kept]) - y) > _THINNING_ERROR)
+        if not missed.size:
+            return x[kept], y[kept]
+        kept = np.union1d(kept, missed)
+    return x, y
 
 
 def _output(variable: Any, blocks: list[Block]) -> Output:

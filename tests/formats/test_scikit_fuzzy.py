@@ -90,3 +90,12 @@ def test_export_agrees_and_comes_back():
 def test_export_names_what_it_cannot_hold(make, message):
     with pytest.raises(FormatError, match=f"scikit-fuzzy cannot hold .*{message}"):
         cf.to_skfuzzy(make())
+
+
+def test_a_finely_sampled_curve_is_thinned_not_refused():
+    universe = np.arange(0, 25, 0.001)
+    x, y = control.Antecedent(universe, "x"), control.Consequent(np.arange(3), "y")
+    x["cut"] = np.exp(-0.5 * ((universe - 12) / 3) ** 2) * (universe < 14.0005)
+    y.automf(3)
+    system = cf.from_skfuzzy(control.ControlSystem([control.Rule(x["cut"], y["good"])]))
+    assert system.inputs[0]["cut"].membership(universe) == pytest.approx(x["cut"].mf, abs=1e-6)
