@@ -54,7 +54,12 @@ def chunk_rows(program: Program) -> int:
     for stage in plan["stages"].tolist():
         stage = layout.Stage(*stage)
         terms = stage.last_consequent - stage.first_consequent
-        cost += terms * _NANOSECONDS_PER_TERM.get(stage.method, 400 + stage.resolution // 2)
+        usual = _NANOSECONDS_PER_TERM.get(stage.method, 400 + stage.resolution // 2)
+        panels = (stage.last - stage.first) * (stage.method == layout.QUADRATURE)
+        cost += terms * max(usual, 10 * panels)
+        if stage.method in (layout.SWEEP, layout.PLATEAUS):  # These walk a point list's every line.
+            outlines = plan["consequents"][stage.first_consequent : stage.last_consequent]
+            cost += 10 * max(int((outlines["last"] - outlines["first"]).sum()) // 4 - 8 * terms, 0)
     return 8 * math.ceil(_CHUNK_NANOSECONDS / cost / 8)
 
 
