@@ -71,6 +71,14 @@ def mapping(what: str, value: Any, *, error: type[CloudFISError] = ModelError) -
     return value
 
 
+def by_label(values: Any) -> Any:
+    """A pandas Series whose labels are text as a dict, so that it is not read by position."""
+    labelled = getattr(values, "ndim", 0) == 1 and hasattr(values, "to_dict")
+    if labelled and values.index.is_unique and any(isinstance(k, str) for k in values.index):
+        return values.to_dict()
+    return values
+
+
 def float_array(what: str, values: Any) -> FloatArray:
     """`values` as a float64 array, with masked entries as NaN."""
     try:

@@ -255,3 +255,8 @@ def test_with_clouds_refuses_a_shape_without_a_match_by_name(term):
 def test_arguments_of_the_wrong_kind_are_named(misuse, message):
     with pytest.raises(cf.CloudFISError, match=message):
         misuse(tipper())
+
+
+def test_coefficients_in_a_series_go_by_name():
+    assert cf.Linear(pd.Series({"b": 2, "a": 1})).slopes(["a", "b"]) == (1, 2)
+    assert cf.Linear(pd.Series([2, 1])).slopes(["a", "b"]) == (2, 1)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from cloudfis._checks import by_label
 from cloudfis.errors import InputError, shown
 
 # A comma parts grades unless it may be a decimal comma.
@@ -42,7 +43,7 @@ def labelled_rows(rows: Any, what: str) -> tuple[list[Any] | None, list[Any]]:
     """The labels, if any, and the rows of a DataFrame, a mapping or a list."""
     if hasattr(rows, "columns"):
         return list(rows.index), rows.astype(object).where(rows.notna(), None).to_numpy().tolist()
-    if isinstance(rows, Mapping):
+    if isinstance(rows := by_label(rows), Mapping):
         return list(rows), list(rows.values())
     if isinstance(rows, str) or not isinstance(rows, Iterable):
         raise InputError(f"{what} must be a list, a mapping or a DataFrame, not {shown(rows)}")

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cloudfis import limits
-from cloudfis._checks import FloatArray, choice, float_array, number
+from cloudfis._checks import FloatArray, by_label, choice, float_array, number
 from cloudfis.errors import InputError, shown, unknown_name
 from cloudfis.hesitant.clustering import Clustering
 from cloudfis.hesitant.elements import element, labelled_rows
@@ -171,7 +171,7 @@ class HesitantTable:
         return Clustering(similarity, self.objects)
 
     def _weights(self, weights: Weights) -> FloatArray:
-        count = len(self.attributes)
+        count, weights = len(self.attributes), by_label(weights)
         if isinstance(weights, Mapping):
             weights = self._in_order(weights)
         values = np.ones(count) if weights is None else float_array("weights", weights)
@@ -220,7 +220,7 @@ def _divergences(grades: FloatArray, power: float) -> FloatArray:
 def _pair(a: Any, b: Any, padding: str) -> HesitantTable:
     """Two sets as a table. Two flat lists of numbers are single elements."""
     rows = [x if isinstance(x, Iterable) and not isinstance(x, str) else [x] for x in (a, b)]
-    rows = [row if isinstance(row, Mapping) else list(row) for row in rows]
+    rows = [row if isinstance(row, Mapping) else list(row) for row in map(by_label, rows)]
     flat = all(isinstance(row, list) and all(isinstance(g, Real) for g in row) for row in rows)
     single = flat or any(isinstance(x, str) for x in (a, b))
     return HesitantTable([[a], [b]] if single else rows, padding)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from cloudfis._checks import number
+from cloudfis._checks import by_label, number
 from cloudfis.clouds import Cloud
 from cloudfis.errors import ModelError, RuleError, shown, unknown_name
 from cloudfis.model.formula import parse_formula
@@ -34,7 +34,7 @@ class Linear:
     residual: Cloud | None = None
 
     def __post_init__(self) -> None:
-        given, what = self.coefficients, "a coefficient"
+        given, what = by_label(self.coefficients), "a coefficient"
         checked: Any
         if isinstance(given, Mapping):
             checked = Named((str(name), number(what, value)) for name, value in given.items())

@@ -200,3 +200,9 @@ def test_a_unanimous_panel_has_no_he_whatever_its_curve():
 def test_faults_are_named(call, words):
     with pytest.raises(CloudFISError, match=words):
         call()
+
+
+def test_a_series_is_read_by_its_labels():
+    rows = {"p": pd.Series({"a": 0.1, "b": 0.5}), "q": pd.Series({"b": 0.5, "a": 0.9})}
+    assert HesitantTable(rows).distances(pd.Series({"b": 1, "a": 3}))[0, 1] == pytest.approx(0.6)
+    assert distance(rows["p"], rows["q"]) == pytest.approx(0.4)
