@@ -7,14 +7,14 @@ a box of cells, so testing one place in each decides it.
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import groupby
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cloudfis._checks import FloatArray
-from cloudfis.model import Is, Not, RuleBase, Variable, geometry
+from cloudfis.model import And, Is, Joint, Not, RuleBase, Term, Variable, geometry
 from cloudfis.model.rules import Condition
 
 MOST_GAPS = 20
@@ -22,6 +22,7 @@ MOST_GAPS = 20
 # These are zero for some pairs of positive degrees, so cells do not decide what they give.
 _CUTTING = {"bounded_difference", "drastic_product", "nilpotent_minimum"}
 _EXTRA_CUTS = 41
+_PROBE_SPACING = 512
 
 Cells = NDArray[np.intp]
 
@@ -75,7 +76,9 @@ class GapSearch:
             or any("not" in c.hedges + c.strength_hedges for c in rule.conclusions)
             for rule in base.rules
         )
-        self._cells = [_cells(variable, negates, cutting) for variable in base.inputs]
+        self._cells, self._supports = zip(
+            *(_cells(variable, negates, cutting) for variable in base.inputs), strict=True
+        )
         self._places = [np.array([place for _, place in cells]) for cells in self._cells]
         self._whole = [range(len(cells)) for cells in self._cells]
         self.exhaustive = not cutting and math.prod(map(len, self._whole)) <= budget
@@ -86,10 +89,11 @@ class GapSearch:
         empty, found = self._empty(cells), []
         for position, output in enumerate(self._base.outputs):
             pending = cells[empty[:, position]]
+            reaches = self._reaches(output.name) if len(pending) and not self.exhaustive else None
             for _ in range(MOST_GAPS):
                 if not len(pending):
                     break
-                box = self._grow(pending[0], position)
+                box = self._grow(pending[0], position, reaches)
                 found.append(self._gap(output.name, box))
                 starts, stops = [span.start for span in box], [span.stop for span in box]
                 pending = pending[((pending < starts) | (pending >= stops)).any(axis=1)]
@@ -108,16 +112,47 @@ class GapSearch:
         points = np.column_stack([places[cells[:, i]] for i, places in enumerate(self._places)])
         return np.isnan(self._evaluate(points))
 
-    def _grow(self, cell: Cells, output: int) -> list[range]:
+    def _reaches(self, output: str) -> Cells:
+        """For each rule of an output, the first and last cells of a box that holds all it fires."""
+        axes = {variable.name: axis for axis, variable in enumerate(self._base.inputs)}
+        rules = [r for r in self._base.rules if any(c.variable == output for c in r.conclusions)]
+        reaches = np.tile([(0, len(span) - 1) for span in self._whole], (len(rules), 1, 1))
+        for reach, rule in zip(reaches, rules, strict=True):
+            joined = rule.condition
+            for part in joined.parts if isinstance(joined, And | Joint) else [joined]:
+                if isinstance(part, Is) and part.variable in axes and not _negates(part):
+                    axis = axes[part.variable]
+                    reach[axis] = self._supports[axis].get(part.term, reach[axis])
+        return reaches
+
+    def _is_gap(self, box: list[range], output: int, reaches: Cells | None) -> bool:
+        if reaches is None:
+            return bool(self._empty(self._cells_in(box, self._budget))[:, output].all())
+        # Random cells miss a narrow rule, so also look where each rule's own box meets this one.
+        budget = max(self._budget // 500, 64)
+        first = np.maximum(reaches[..., 0], [span.start for span in box])
+        last = np.minimum(reaches[..., 1], [span.stop - 1 for span in box])
+        meetings = ((first + last) // 2)[(first <= last).all(axis=1)][:budget]
+        return bool(
+            self._empty(np.vstack([meetings, self._cells_in(box, budget)]))[:, output].all()
+        )
+
+    def _grow(self, cell: Cells, output: int, reaches: Cells | None) -> list[range]:
+        """Push each face out, in strides that double until a rule fires and then halve."""
         box = [range(index, index + 1) for index in cell]
-        budget = self._budget if self.exhaustive else max(self._budget // 500, 64)
         for axis, whole in enumerate(self._whole):
-            for step in (-1, 1):
-                while (index := box[axis].start - 1 if step < 0 else box[axis].stop) in whole:
-                    slab = [*box[:axis], range(index, index + 1), *box[axis + 1 :]]
-                    if not self._empty(self._cells_in(slab, budget))[:, output].all():
-                        break
-                    box[axis] = range(min(box[axis].start, index), max(box[axis].stop, index + 1))
+            for upward in (False, True):
+                stride, blocked = 1, False
+                while stride:
+                    start, stop = box[axis].start, box[axis].stop
+                    span = whole[stop:][:stride] if upward else whole[:start][-stride:]
+                    if span and self._is_gap(
+                        [*box[:axis], span, *box[axis + 1 :]], output, reaches
+                    ):
+                        box[axis] = range(min(start, span.start), max(stop, span.stop))
+                    else:
+                        blocked = True
+                    stride = stride // 2 if blocked else stride * 2
         return box
 
     def _gap(self, output: str, box: list[range]) -> Gap:
@@ -138,25 +173,41 @@ def _joined(first: Interval, last: Interval) -> Interval:
     return Interval(first.low, last.high, first.includes_low, last.includes_high)
 
 
-def _cells(variable: Variable, ones_matter: bool, cutting: bool) -> list[tuple[Interval, float]]:
-    """The cells of an input, each with a place inside it."""
-    terms = list(variable.terms.values())
-    corners = [x for term in terms for x in geometry.corners(term, variable.range)]
-    cuts = np.unique([*np.linspace(*variable.range, _EXTRA_CUTS if cutting else 2), *corners])
+def _cells(
+    variable: Variable, ones_matter: bool, cutting: bool
+) -> tuple[list[tuple[Interval, float]], dict[str | None, Cells]]:
+    """The cells of an input, each with a place inside it; and each term's first and last cell."""
+    corners = [geometry.corners(term, variable.range) for term in variable.terms.values()]
+    cuts = np.unique(
+        [*np.linspace(*variable.range, _EXTRA_CUTS if cutting else 2), *chain(*corners)]
+    )
     places = np.interp(np.arange(2 * len(cuts) - 1) / 2, np.arange(len(cuts)), cuts)
     # Alike cells are merged; a digest of each term's state stands for the whole pattern.
     patterns = np.arange(len(places)) * np.int64(cutting)
-    for term, key in zip(
-        terms, np.random.default_rng(0).integers(2**40, size=len(terms)), strict=True
-    ):
-        degrees = term.membership(places)
-        patterns += key * ((degrees > 0).astype(int) + ones_matter * (degrees == 1))
+    keys = np.random.default_rng(0).integers(2**40, size=len(corners))
+    supports = {}
+    for (name, term), own, key in zip(variable.terms.items(), corners, keys, strict=True):
+        start, stop = _window(term, places, 2 * np.searchsorted(cuts, own))
+        degrees = term.membership(places[start:stop])
+        patterns[start:stop] += key * ((degrees > 0).astype(int) + ones_matter * (degrees == 1))
+        if degrees.any():
+            supports[name] = start + np.flatnonzero(degrees)[[0, -1]]
+    firsts = np.r_[0, np.flatnonzero(np.diff(patterns)) + 1]
     cells = []
-    for _, run in groupby(range(len(places)), patterns.__getitem__):
-        indices = list(run)
-        first, last = indices[0], indices[-1]
-        ends = float(cuts[first // 2]), float(cuts[(last + 1) // 2])
-        cells.append(
-            (Interval(*ends, first % 2 == 0, last % 2 == 0), float(places[(first + last) // 2]))
-        )
-    return cells
+    for first, after in pairwise([*firsts.tolist(), len(places)]):
+        ends = float(cuts[first // 2]), float(cuts[after // 2])
+        inside = float(places[(first + after - 1) // 2])
+        cells.append((Interval(*ends, first % 2 == 0, after % 2 == 1), inside))
+    return cells, {n: np.searchsorted(firsts, ends, "right") - 1 for n, ends in supports.items()}
+
+
+def _window(term: Term, places: FloatArray, corners: Cells) -> tuple[int, int]:
+    """Positions outside which a term is zero. It is monotone between corners, so probes tell."""
+    if len(places) < _PROBE_SPACING * 8:
+        return 0, len(places)
+    beside = np.r_[corners - 1, corners, corners + 1].clip(0, len(places) - 1)
+    probes = np.r_[beside, np.arange(0, len(places), _PROBE_SPACING)]
+    inside = probes[term.membership(places[probes]) > 0]
+    if not inside.size:
+        return 0, 0
+    return max(int(inside.min()) - _PROBE_SPACING, 0), int(inside.max()) + _PROBE_SPACING

@@ -110,3 +110,26 @@ def test_a_large_system_prints_briefly():
     text = str(STANDARD["big625"]())
     assert text.startswith("Mamdani system, 625 rules")
     assert text.endswith("... and 565 more")
+
+
+@pytest.mark.parametrize(("rules", "inputs"), [(100, 5), (900, 2)])
+def test_no_narrow_rule_fires_inside_a_sampled_gap(rules, inputs):
+    centers, half = np.random.default_rng(0).random((inputs, rules)), 0.01
+    variables = [
+        cf.Variable(
+            f"x{j}",
+            (0, 1),
+            {f"t{i}": cf.Triangle(c - half, c, c + half) for i, c in enumerate(row)},
+        )
+        for j, row in enumerate(centers)
+    ]
+    text = [
+        f"if {' and '.join(f'x{j} is t{i}' for j in range(inputs))} then y is one"
+        for i in range(rules)
+    ]
+    report = cf.sugeno(variables, [cf.Variable("y", (0, 1), {"one": 1})], text).check()
+    assert not report.exhaustive
+    assert len(report.gaps) > 5
+    for gap in report.gaps:
+        low, high = np.array([interval[:2] for interval in gap.region.values()]).T
+        assert not ((centers.T + half > low) & (centers.T - half < high)).all(axis=1).any()
