@@ -2,7 +2,6 @@
 
 import functools
 import operator
-from collections import namedtuple
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -14,10 +13,12 @@ from cloudfis._native.normals import standard_normals
 from cloudfis.clouds import Cloud
 from cloudfis.clouds.generators import drop_count
 from cloudfis.engine import Batch, Program, all_deviate_keys, load_kernels, lower
+from cloudfis.engine.results import named_outputs, outputs_type
 from cloudfis.engine.rows import Rows, broadcast_rows, in_order, table_rows
-from cloudfis.errors import InputError, ModelError, shown, unknown_name
-from cloudfis.model import Gaussian, Output, RuleBase, Variable
-from cloudfis.model.rule_base import Rules, variables_of
+from cloudfis.errors import InputError, unknown_name
+from cloudfis.model import Gaussian, RuleBase, Variable
+from cloudfis.model.options import fields_of
+from cloudfis.model.rule_base import Rules
 from cloudfis.model.twins import clouds_of, drop_of
 
 if TYPE_CHECKING:
@@ -191,7 +192,7 @@ class FuzzySystem(RuleBase):
         """What a call with plain numbers needs, in a form that is quick to unpack."""
         names, space = self.input_names, self._program.point_workspace()
         pick = operator.itemgetter(*names) if len(names) > 1 else lambda named: (named[names[0]],)
-        make, count = _outputs_type(self.output_names)._make, len(self.outputs)
+        make, count = outputs_type(self.output_names)._make, len(self.outputs)
 
         def finish() -> Any:
             return make(space.results.tolist())
@@ -248,34 +249,12 @@ class FuzzySystem(RuleBase):
         return rows.read(0, 1)
 
     def _result(self, values: list[Any]) -> Any:
-        return values[0] if len(values) == 1 else _outputs(self.output_names, values)
+        return values[0] if len(values) == 1 else named_outputs(self.output_names, values)
 
     def _map_variables(self, change: Callable[[Any], Any]) -> Self:
         return self.replace(
             inputs=[*map(change, self.inputs)], outputs=[*map(change, self.outputs)]
         )
-
-
-@functools.lru_cache(maxsize=256)
-def _outputs_type(names: tuple[str, ...]) -> Any:
-    class Outputs(namedtuple("Outputs", names, rename=True)):  # type: ignore[misc]
-        """A named tuple that also takes a name as an index, for names that are no identifiers."""
-
-        __slots__ = ()
-
-        def __getitem__(self, key: Any) -> Any:
-            if isinstance(key, str) and key not in names:
-                raise InputError(unknown_name("output", key, names))
-            return super().__getitem__(names.index(key) if isinstance(key, str) else key)
-
-        def __reduce__(self) -> tuple[Any, ...]:
-            return _outputs, (names, list(self))
-
-    return Outputs
-
-
-def _outputs(names: tuple[str, ...], values: list[Any]) -> Any:
-    return _outputs_type(names)._make(values)
 
 
 def _fallback(default: float | None) -> float | None:
@@ -303,7 +282,7 @@ def mamdani(
     `defuzzifier`, `resolution`, `default`, `hold`, `clip`), and the system's `name` and
     `composition`. `default` may map output names to values.
     """
-    return _build("mamdani", inputs, outputs, rules, options)
+    return FuzzySystem(**fields_of("mamdani", inputs, outputs, rules, options))
 
 
 def sugeno(
@@ -314,7 +293,7 @@ def sugeno(
     The defaults are product AND, probabilistic OR and the weighted average. Options are as in
     `mamdani`.
     """
-    return _build("sugeno", inputs, outputs, rules, options)
+    return FuzzySystem(**fields_of("sugeno", inputs, outputs, rules, options))
 
 
 def tsukamoto(
@@ -324,30 +303,4 @@ def tsukamoto(
 
     Defaults are as in `sugeno`, and options as in `mamdani`.
     """
-    return _build("tsukamoto", inputs, outputs, rules, options)
-
-
-def _build(
-    kind: str, inputs: Any, outputs: Any, rules: Rules, options: dict[str, Any]
-) -> FuzzySystem:
-    whole = {"composition": "min" if kind == "mamdani" else "product"}
-    whole |= {name: options.pop(name) for name in ("name", "composition") if name in options}
-    valid = [name for name in Output.__annotations__ if name != "kind"]
-    for name in options.keys() - valid:
-        raise ModelError(unknown_name("option", name, [*valid, "name", "composition"]))
-    variables = variables_of("outputs", outputs, Variable)
-    defaults = options.pop("default", None)
-    names = [variable.name for variable in variables]
-    if not isinstance(defaults, Mapping):
-        defaults = dict.fromkeys(names, defaults)
-    for name in defaults.keys() - names:
-        raise ModelError(f"default={shown(defaults)}: {unknown_name('output', name, names)}")
-    made = []
-    for variable in variables:
-        given = defaults.get(variable.name)
-        chosen = options if given is None else {**options, "default": given}
-        if isinstance(variable, Output) and variable.kind == kind:
-            made.append(variable.replace(**chosen))
-        else:
-            made.append(Output(variable.name, variable.range, variable.terms, kind=kind, **chosen))
-    return FuzzySystem(inputs, tuple(made), rules, **whole)  # type: ignore[arg-type]
+    return FuzzySystem(**fields_of("tsukamoto", inputs, outputs, rules, options))
