@@ -15,10 +15,18 @@ QUOTED = r""""(?:[^"]|"")*"|'(?:[^']|'')*'"""
 class Named(Mapping[str, Value], Generic[Value]):
     """An ordered, immutable and hashable mapping from names."""
 
-    __slots__ = ("_items",)
+    __slots__ = ("_folded", "_items")
 
     def __init__(self, items: Mapping[str, Value] | Iterable[tuple[str, Value]] = ()) -> None:
         self._items: dict[str, Value] = dict(items)
+        self._folded: dict[str, str | None] | None = None
+
+    @property
+    def folded(self) -> dict[str, str | None]:
+        """The index by which `find_name` ignores letter case, kept once it is made."""
+        if self._folded is None:
+            self._folded = _folded_index(self._items)
+        return self._folded
 
     def __getitem__(self, name: str) -> Value:
         return self._items[name]
@@ -60,9 +68,15 @@ def find_name(word: str, names: Mapping[str, object]) -> str | None:
     """The name that `word` is, or the only one that it matches apart from letter case."""
     if word in names:
         return word
-    folded = _fold(word)
-    matches = [name for name in names if _fold(name) == folded]
-    return matches[0] if len(matches) == 1 else None
+    return (names.folded if isinstance(names, Named) else _folded_index(names)).get(_fold(word))
+
+
+def _folded_index(names: Iterable[str]) -> dict[str, str | None]:
+    index: dict[str, str | None] = {}
+    for name in names:
+        folded = _fold(name)
+        index[folded] = None if folded in index else name
+    return index
 
 
 def _fold(name: str) -> str:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from cloudfis import limits
 from cloudfis._checks import number
 from cloudfis.errors import CloudFISError, LimitError, RuleError, shown, unknown_name
-from cloudfis.model.names import QUOTED, find_name, unquote
+from cloudfis.model.names import QUOTED, Named, find_name, unquote
 from cloudfis.model.operators import HEDGES, Hedge
 from cloudfis.model.rules import (
     ANY,
@@ -144,8 +144,8 @@ class RuleReader:
     """Reads single rules against a set of variables."""
 
     def __init__(self, inputs: Iterable[Variable], outputs: Iterable[Variable]) -> None:
-        self._outputs = {variable.name: variable for variable in outputs}
-        self._variables = {variable.name: variable for variable in inputs} | self._outputs
+        self._outputs = Named((variable.name, variable) for variable in outputs)
+        self._variables = Named((v.name, v) for v in (*inputs, *self._outputs.values()))
         self._known: dict[tuple[str, ...], Any] = {}
 
     def read(self, text: str) -> Rule:

@@ -222,3 +222,12 @@ def test_a_table_needs_two_different_variables():
 def test_terms_are_not_placed_in_the_chance_order_of_a_set():
     with pytest.raises(cf.CloudFISError, match="has no order"):
         cf.Variable.uniform("x", (0, 1), {"low", "high"})
+
+
+def test_names_in_another_case_are_folded_once_not_once_for_each_rule(monkeypatch):
+    calls = []
+    monkeypatch.setattr("cloudfis.model.names._fold", lambda n: calls.append(n) or n.casefold())
+    x = cf.Variable.uniform("x", (0, 1), 300)
+    system = cf.mamdani([x], [Y], [f"if X is very T{i} then y is low" for i in range(1, 301)])
+    assert [rule.condition.term for rule in system.rules] == list(x.terms)
+    assert len(calls) < 10 * 300
