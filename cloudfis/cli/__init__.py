@@ -48,3 +48,6 @@ def main(arguments: list[str] | None = None) -> None:
     except (CloudFISError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(1)
+    except MemoryError as error:
+        print(f"error: out of memory; ask for less at once. {error}".strip(), file=sys.stderr)
+        sys.exit(1)

@@ -19,6 +19,8 @@ _OUTPUT_KEYS = {"kind": "kind", **OPERATOR_KEYS} | {
 _SPACING_KEYS = ("shape", "he_ratio")
 _SWITCHES = ("saturate", "hold", "clip")
 _NUMBERS = ("resolution", "default")
+# A count makes many terms from a few bytes, so the limit on a file's size does not bound them.
+_COUNTED_TERMS = limits.TERMS._replace(what="terms given by counts")
 
 
 def read(text: str) -> FuzzySystem:
@@ -86,6 +88,8 @@ def _variables(role: str, tables: Any, keys: Mapping[str, str], kind: type) -> t
     if not isinstance(tables, list | tuple):
         raise FormatError(f"give each {role} an [[{role}s]] heading, in double brackets")
     limits.VARIABLES.check(len(tables))
+    counts = [table.get("terms") for table in tables if isinstance(table, Mapping)]
+    _COUNTED_TERMS.check(sum(max(count, 0) for count in counts if isinstance(count, int)))
     variables = []
     for index, table in enumerate(tables, 1):
         label = table.get("name", index) if isinstance(table, Mapping) else index

@@ -40,7 +40,10 @@ class Clustering:
             raise InputError(
                 f"similarities must be finite and at most 1, not {matrix.min()} to {matrix.max()}"
             )
-        if np.abs(matrix - matrix.T).max() > 1e-9 or matrix.diagonal().min() < 1 - 1e-9:
+        # A few rows at a time, since the whole difference could take gigabytes.
+        blocks = (slice(start, start + 256) for start in range(0, len(matrix), 256))
+        asymmetry = max(np.abs(matrix[rows] - matrix[:, rows].T).max() for rows in blocks)
+        if asymmetry > 1e-9 or matrix.diagonal().min() < 1 - 1e-9:
             raise InputError("similarities must be symmetric, with 1 on the diagonal")
         self.objects = tuple(range(len(matrix)) if objects is None else objects)
         if len(self.objects) != len(matrix):

@@ -195,7 +195,8 @@ class HesitantTable:
                 "with weight, so it correlates with nothing; leave it out, or compare by distance"
             )
         rows /= lengths
-        cosines = np.clip(rows @ rows.T, -1, 1)
+        cosines = rows @ rows.T
+        np.clip(cosines, -1, 1, out=cosines)
         np.fill_diagonal(cosines, 1)
         return np.asarray(cosines)
 

@@ -80,3 +80,13 @@ def test_a_fault_is_one_message(run, arguments, message):
     result = run(*arguments.split())
     assert (result.code, result.out, result.err.count("\n")) == (1, "", 1)
     assert message in result.err
+
+
+def test_running_out_of_memory_is_one_message(cli, monkeypatch):
+    def exhausted(path):
+        raise MemoryError("Unable to allocate 7 GiB")
+
+    monkeypatch.setattr("cloudfis.formats.load", exhausted)
+    finished = cli("check", "any.toml")
+    assert finished.code == 1
+    assert "out of memory" in finished.err

@@ -133,3 +133,9 @@ def test_an_unknown_suffix_and_a_huge_file_are_refused(tmp_path):
     with pytest.raises(LimitError, match=r"big\.toml"):
         cf.load(tmp_path / "big.toml")
     assert [path.name for path in tmp_path.iterdir()] == ["big.toml"]
+
+
+def test_a_short_file_cannot_ask_for_millions_of_terms():
+    inputs = "".join(f'[[inputs]]\nname="x{i}"\nrange=[0,1]\nterms=90000\n' for i in range(900))
+    with pytest.raises(cf.CloudFISError, match="81,000,000 terms given by counts"):
+        loads(f'format = 1\nrules = ""\noutputs = []\n{inputs}')
