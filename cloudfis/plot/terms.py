@@ -1,9 +1,7 @@
 """A variable's terms."""
 
-import numpy as np
 from matplotlib.axes import Axes
 
-from cloudfis._checks import FloatArray
 from cloudfis.clouds import CloudShape
 from cloudfis.errors import InputError
 from cloudfis.insight.explanation import plotting_places
@@ -31,7 +29,7 @@ def variable(variable: Variable, *, ax: Axes | None = None) -> Axes:
             continue
         ax.plot(x, term.membership(x), **look)  # type: ignore[arg-type]
         if isinstance(term, CloudShape) and any(flank.he for flank in term.flanks):
-            inner, outer = _envelopes(term, x)
+            inner, outer = term.envelopes(x)
             ax.fill_between(x, inner, outer, color=color(index), alpha=0.18, linewidth=0)
     ax.set(xlabel=literal(variable.name), ylabel="membership", ylim=(-0.02, 1.05))
     ax.margins(x=0.02)
@@ -50,11 +48,3 @@ def variable(variable: Variable, *, ax: Axes | None = None) -> Axes:
 def drawable_terms(variable: Variable) -> dict[str, Term | float]:
     """The terms that are shapes or numbers."""
     return {name: term for name, term in variable.terms.items() if isinstance(term, Term | float)}
-
-
-def _envelopes(cloud: CloudShape, x: FloatArray) -> list[FloatArray]:
-    curves = []
-    for deviations in (-3, 3):
-        flanks = (f._replace(en=max(f.en + deviations * f.he, 0), he=0) for f in cloud.flanks)
-        curves.append(np.asarray(cloud.with_flanks(*flanks).membership(x)))
-    return curves
