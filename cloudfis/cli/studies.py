@@ -27,6 +27,7 @@ def demo(
     )
     comparison = scenario.run()
     print(comparison, end="\n\n")
+    print("The gain comes from the rules, not from He; on linear plants expect a few percent.")
     figure = response_figure(comparison)
     figure.suptitle(scenario.name)
     save_figure(figure, output)
