@@ -71,9 +71,8 @@ def test_it_runs_when_no_folder_can_hold_the_cache(start, tmp_path):
 def test_compiling_is_announced_once_on_a_terminal(start):
     screen, terminal = os.openpty()
     assert [output(start(stderr=terminal)) for _ in range(2)] == ["21.0 compiled", "21.0 loaded"]
-    os.write(terminal, b"end")
-    notice, end = os.read(screen, 10_000).decode().splitlines()
-    assert "compiling" in notice
-    assert end == "end"
-    os.close(screen)
+    os.write(terminal, b"end\n")
+    with open(screen) as lines:
+        assert "compiling" in lines.readline()
+        assert lines.readline() == "end\n"
     os.close(terminal)
