@@ -13,6 +13,7 @@ from cloudfis.clouds.samples import (
     checked_sample,
     group_numbers,
     standardised,
+    without_strays,
 )
 from cloudfis.errors import InputError, shown
 
@@ -86,7 +87,9 @@ def estimate(
             f"group_size and group_count belong to the methods {' and '.join(MULTI_STEP)}; "
             "label real groups with groups="
         )
-    centre, scale, x = standardised(sample.x, sample.ex)
+    # One stray value would drag the mean, and the bins around it, away from all the others.
+    values = without_strays(sample.x, sample.ex) if method == "likelihood" else sample.x
+    centre, scale, x = standardised(values, sample.ex)
     if not scale:
         return Estimate(centre, 0.0, 0.0, method)
     shift, centred = 0.0, sample.ex is not None

@@ -11,7 +11,7 @@ from cloudfis.clouds.backward import MULTI_STEP, Estimate, Sample, estimate
 from cloudfis.clouds.cloud import Cloud
 from cloudfis.clouds.likelihood import Bins, likeliest, profile_intervals
 from cloudfis.clouds.moments import shared_width_moments, squared_entropies
-from cloudfis.clouds.samples import standardised
+from cloudfis.clouds.samples import standardised, without_strays
 from cloudfis.errors import InputError
 
 Interval: TypeAlias = tuple[float, float]
@@ -97,7 +97,12 @@ def report(
     if sample.x.min() == sample.x.max() == fitted.ex:
         intervals, p_value = [(fitted.ex, fitted.ex), (0.0, 0.0), (0.0, 0.0)], math.nan
     elif sample.mu is None and sample.groups is None:
-        intervals, p_value = _from_likelihood(sample, level)
+        usual = without_strays(sample.x, sample.ex)
+        intervals, p_value = _from_likelihood(sample._replace(x=usual), level)
+        if strays := sample.x.size - usual.size:
+            whose = "The fit and intervals" if fitted.method == "likelihood" else "The intervals"
+            remarks.append(f"{whose} leave out {strays:,} value(s) too far out for any cloud.")
+            p_value = 0.0
     else:
         units = sample.x.size if sample.groups is None else sample.groups.max() + 1
         if units < _ENOUGH_TO_RESAMPLE:

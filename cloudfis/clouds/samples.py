@@ -11,6 +11,9 @@ from cloudfis.errors import InputError, shown
 
 _CERTAINTY_SLACK = 0.199  # Noise may carry a measured certainty this far outside [0, 1].
 _VALUES_PROBED = 2000
+# Nine tenths of any cloud's drops lie within about 1.6 standard deviations, and none beyond 40.
+_STRAY_REACH = 25
+_FEWEST_TO_TELL_STRAYS = 20
 
 
 class Standardised(NamedTuple):
@@ -66,6 +69,15 @@ def group_numbers(groups: Any, count: int) -> Any:
         position = np.flatnonzero(missing)[0]
         raise InputError(f"the group at position {position} is {shown(str(labels[position]))}")
     return np.unique(labels, return_inverse=True)[1]
+
+
+def without_strays(values: FloatArray, centre: float | None = None) -> FloatArray:
+    """The values, less any so far from the rest that no normal cloud could have given both."""
+    if values.size < _FEWEST_TO_TELL_STRAYS:
+        return values
+    distances = np.abs(values - (np.median(values) if centre is None else centre))
+    usual = np.quantile(distances, 0.9, method="lower")
+    return values[distances <= _STRAY_REACH * usual] if usual else values
 
 
 def standardised(values: FloatArray, centre: float | None = None) -> Standardised:

@@ -86,3 +86,16 @@ def test_degenerate_samples():
     assert Cloud.fit_report([1, 2, 4], ex=2).ex == (2, 2)
     with pytest.raises(CloudFISError, match=r"such as 0\.95"):
         Cloud.fit_report([1, 2], level=95)
+
+
+@pytest.mark.parametrize("ex", [None, 20])
+def test_a_stray_code_does_not_drag_the_fit_and_is_reported(ex):
+    x = Cloud(20, 3, 0.9).drops(1500, rng=0)[0]
+    report = Cloud.fit_report(np.r_[x, -9999, -9999], ex=ex)
+    assert report.cloud == Cloud.fit(x, ex=ex)
+    assert not report.is_normal_cloud
+    assert "leave out 2 value(s)" in str(report)
+
+
+def test_the_heaviest_cloud_has_no_strays():
+    assert "leave out" not in str(Cloud.fit_report(Cloud(0, 0, 1).drops(200_000, rng=0)[0]))
