@@ -35,6 +35,8 @@ plugins:
           options:
             docstring_style: numpy
             show_source: false
+            merge_init_into_class: true
+            members_order: source
             show_root_heading: true
             show_submodules: false
 validation:
