@@ -9,7 +9,7 @@ from cloudfis._checks import Seed, whole_number
 from cloudfis.control import tuning
 from cloudfis.control.comparison import Comparison
 from cloudfis.control.laws.pid import PID
-from cloudfis.control.loop import Loop
+from cloudfis.control.loop import Loop, check_loop
 from cloudfis.control.result import Cost, Result, cost_weights
 from cloudfis.control.runs import Runs
 from cloudfis.control.settings import positive
@@ -58,6 +58,7 @@ def compare(
     >>> compare(loop, laws, duration=100).difference("brisk").verdict
     'better'
     """
+    check_loop(loop)
     if not isinstance(laws, Mapping) or not laws:
         raise ModelError(f"laws must be a mapping from names to laws, not {shown(laws)}")
     bound = {checked_name("a law", name): loop.bind(law) for name, law in laws.items()}

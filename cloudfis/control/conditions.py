@@ -1,7 +1,7 @@
 """A loop's settings, checked and resolved by signal name."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -48,8 +48,7 @@ class Conditions:
         self.actuator = per_name("actuator", loop.actuator, self._link, inputs)
         self.subticks = subticks_for([*self.sensor.values(), *self.actuator.values()], self.dt)
         self.vary = self._variations(loop.vary)
-        faults = loop.faults if isinstance(loop.faults, Iterable) else [loop.faults]
-        self.faults = tuple(map(self._fault, faults))
+        self.faults = tuple(map(self._fault, loop.faults))
 
     @property
     def is_random(self) -> bool:

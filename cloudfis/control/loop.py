@@ -1,7 +1,7 @@
 """A plant with its sensors, actuators, setpoints and disturbances."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -17,7 +17,7 @@ from cloudfis.control.result import Result
 from cloudfis.control.runs import Runs
 from cloudfis.control.settings import UNBOUNDED, Frozen, interval, per_name, positive, speed
 from cloudfis.control.simulation import Simulation
-from cloudfis.errors import ModelError, unknown_name
+from cloudfis.errors import ModelError, shown, unknown_name
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -77,7 +77,8 @@ class Loop(Frozen):
     faults: Sequence[Fault] = ()
 
     def __post_init__(self) -> None:
-        vars(self).update(plant=as_plant(self.plant), dt=positive("dt", self.dt))
+        faults = tuple(self.faults) if isinstance(self.faults, Iterable) else (self.faults,)
+        vars(self).update(plant=as_plant(self.plant), dt=positive("dt", self.dt), faults=faults)
         vars(self)["_conditions"] = Conditions(self)
 
     @property
@@ -123,6 +124,8 @@ class Loop(Frozen):
         record: bool = True,
     ) -> Simulation:
         """Like `run`, but as a process in your own environment, from its present time on."""
+        if not isinstance(env, simpy.Environment):
+            raise ModelError(f"expected a simpy.Environment first, not {shown(env)}")
         laws = [self.bind(law)]
         return Simulation(env, self.conditions, laws, duration, Runs.of(runs, seed), record)
 
@@ -160,6 +163,12 @@ class Loop(Frozen):
                 changes["measures"] = conditions.partner(key)
             parts.append(part.replace(**changes))
         return whole.with_parts(parts)
+
+
+def check_loop(given: Any) -> None:
+    """Refuse anything but a `Loop`."""
+    if not isinstance(given, Loop):
+        raise ModelError(f"expected a Loop first, such as Loop(plant, dt=0.1), not {shown(given)}")
 
 
 def _overlap(name: str, first: tuple[float, float], second: tuple[float, float]) -> Any:

@@ -136,6 +136,12 @@ class Result:
                 raise InputError(f"a cost function must give a number a run, not {values.shape}")
         else:
             scores, weights = self.scores(), cost_weights(cost).items()
+            sound = ~self.failed
+            if sound.any() and all(np.isnan(scores[k][sound]).all() for k, _ in weights):
+                raise ModelError(
+                    f"the cost {shown(cost)} needs a setpoint step, and these runs have none; "
+                    "add a metric such as 'iae'"
+                )
             values = sum(w * np.where(np.isnan(scores[k]), 0, scores[k]) for k, w in weights)  # type: ignore[assignment]
         return np.where(self.failed | np.isnan(values), np.inf, values)
 

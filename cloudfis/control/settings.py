@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self, TypeVar
 
-from cloudfis._checks import number
+from cloudfis._checks import by_label, number
 from cloudfis.errors import CloudFISError, ModelError, shown, unknown_name
 from cloudfis.model.names import checked_name
 
@@ -99,6 +99,7 @@ def per_name(
     """
     if value is None:
         return {}
+    value = by_label(value)
     if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
         for key in value:
             if key not in names:

@@ -12,7 +12,7 @@ import simpy
 
 from cloudfis import limits
 from cloudfis._checks import FloatArray, Seed, whole_number
-from cloudfis.control.loop import Loop
+from cloudfis.control.loop import Loop, check_loop
 from cloudfis.control.result import Cost, Result
 from cloudfis.control.runs import Runs
 from cloudfis.control.search.optimizer import cma_strategy
@@ -124,6 +124,7 @@ def tune(
     """
     from threadpoolctl import threadpool_limits
 
+    check_loop(loop)
     limits.EVALUATIONS.check(whole_number("the budget", budget, least=1))
     if quantile is not None and non_negative("the quantile", quantile) > 1:
         raise ModelError(f"the quantile must be from 0 to 1, such as 0.9, not {quantile:g}")

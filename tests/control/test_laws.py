@@ -1,7 +1,10 @@
+import copy
 import math
 import pickle
+import threading
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import cloudfis as cf
@@ -239,3 +242,62 @@ def test_one_system_drives_several_inputs_by_name():
     expected = loop.run({"u1": PID(2), "u2": PID(3)}, 3).command
     assert loop.run(system, 3).command == pytest.approx(expected)
     assert loop.bind(system).start(0.1).step([1, 2], [0, 0]) == pytest.approx({"u1": 2, "u2": 5})
+
+
+def test_a_labelled_series_is_read_by_its_labels():
+    laws = Paired({"pump1": PID(2, measures="level1"), "pump2": PID(3, measures="level2")})
+    levels = pd.Series({"level2": 3.0, "level1": 4.0})
+    assert laws.start(1).step(5, levels) == {"pump1": 2.0, "pump2": 6.0}
+    result = Loop(plants.QuadrupleTank(), 1, setpoint=levels).run(
+        lambda setpoint, measured: pd.Series({"pump2": 1.0, "pump1": 2.0}), 2
+    )
+    assert result.setpoint[0, 0, :2].tolist() == [4, 3]
+    assert result.command[0, 0].tolist() == [2, 1]
+
+
+@pytest.mark.parametrize("reading", [np.ma.masked, 10**400, np.array([1j])])
+def test_what_is_no_reading_is_never_taken_for_one(reading):
+    with pytest.raises(cf.CloudFISError):
+        PID(1).start(1).step(1.0, reading)
+
+
+def test_a_callable_may_hold_started_laws():
+    pid = LOOP.bind(PID(0.6, 0.06))
+
+    class Wrapper:
+        def __init__(self):
+            self.inner = pid.start(LOOP.dt)
+
+        def __call__(self, setpoint, measured):
+            return self.inner.step(setpoint, measured)
+
+    expected = LOOP.run(pid, 50, 3).command
+    assert LOOP.run(Wrapper(), 50, 3).command == pytest.approx(expected)
+    assert LOOP.run(pid.start(LOOP.dt).step, 50, 3).command == pytest.approx(expected)
+    used = Wrapper()
+    used(1.0, 0.0)
+    with pytest.raises(cf.CloudFISError, match="has been stepped"):
+        copy.deepcopy(used)
+
+
+def test_state_that_runs_would_share_is_refused():
+    total = 0.0
+
+    def integrator(setpoint, measured):
+        nonlocal total
+        total += setpoint - measured
+        return total
+
+    with pytest.raises(cf.CloudFISError, match="'total', which all runs would share"):
+        LOOP.run(integrator, 10, runs=2)
+    assert commands(Custom(integrator), [1, 1]).tolist() == [1, 2]
+
+    class Locked:
+        def __init__(self):
+            self.lock = threading.Lock()
+
+        def __call__(self, setpoint, measured):
+            return 0.0
+
+    with pytest.raises(cf.CloudFISError, match="cannot be copied"):
+        LOOP.run(Locked(), 10, runs=2)

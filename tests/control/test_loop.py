@@ -4,9 +4,10 @@ import tracemalloc
 import numpy as np
 import pytest
 import simpy
+from scipy import signal
 
 import cloudfis as cf
-from cloudfis.control import PID, Custom, Fault, FuzzyPID, Link, Loop, Ramps, plants
+from cloudfis.control import PID, Custom, Fault, FuzzyPID, Link, Loop, Ramps, compare, plants, tune
 from tests.workloads import grid_system
 
 LAG = plants.TransferFunction([2], [10, 1], delay=3)
@@ -197,3 +198,34 @@ def test_a_loop_runs_beside_a_users_processes():
 def test_faults_are_named(make, message):
     with pytest.raises(cf.CloudFISError, match=message):
         make()
+
+
+def test_faults_from_a_generator_survive_a_copy():
+    loop = LOOP.replace(faults=(Fault(time, "sensor_stuck") for time in (1, 5)))
+    assert [fault.time for fault in loop.replace(noise=0).conditions.faults] == [1, 5]
+
+
+def test_a_cost_that_measures_nothing_is_refused():
+    result = LOOP.replace(setpoint=0).run(PI, 80)
+    with pytest.raises(cf.CloudFISError, match="needs a setpoint step"):
+        result.cost("overshoot")
+    assert result.cost({"overshoot": 1, "iae": 1}) == result.cost("iae")
+
+
+def test_a_state_space_plant_takes_a_transfer_function():
+    plant = plants.StateSpace(signal.lti([2], [10, 1]), delay=3)
+    assert LOOP.replace(plant=plant).run(PI, 20).output == pytest.approx(LOOP.run(PI, 20).output)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: tune(PI, LOOP, 10),
+        lambda: compare(LAG, {"pi": PI}, 10),
+        lambda: LOOP.start(PI, simpy.Environment(), 10),
+        lambda: plants.ODE(lambda t, x, u: u, [0], parameters=[1, 2]),
+    ],
+)
+def test_arguments_of_the_wrong_kind_are_named(call):
+    with pytest.raises(cf.CloudFISError, match=", not "):
+        call()

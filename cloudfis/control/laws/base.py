@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from cloudfis._checks import FloatArray, Seed, choice, number
+from cloudfis._checks import FloatArray, Seed, by_label, choice, number
 from cloudfis.control.laws import kernels
 from cloudfis.control.runs import Runs
 from cloudfis.control.settings import UNBOUNDED, Frozen, interval, per_name, speed
@@ -61,7 +61,8 @@ class Steppable(ABC):
     def start(self, dt: float, *, command: Any = None, rng: Seed = None) -> "Running":
         """Begin stepping by hand, once every `dt`.
 
-        `command` is where the actuator stands, for a bumpless takeover. `rng` seeds the drops.
+        `command` is where the actuator stands. The integral starts there, so that only an error
+        moves the first command away from it. `rng` seeds the drops.
         """
         from cloudfis.control.laws.running import Running
 
@@ -152,7 +153,7 @@ class Law(Frozen, Steppable):
 
 
 def _one_or_named(what: str, value: Any, check: Callable[[str, Any], Any]) -> Any:
-    if isinstance(value, Mapping):
+    if isinstance(value := by_label(value), Mapping):
         return Named((str(name), check(f"{what} of {name!r}", value[name])) for name in value)
     return None if value is None else check(what, value)
 

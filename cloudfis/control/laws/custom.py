@@ -1,6 +1,7 @@
 """Any Python callable as a law."""
 
 import copy
+import dis
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from cloudfis._checks import by_label
 from cloudfis.control.laws import kernels
 from cloudfis.control.laws.base import Law, Runner, Sensing, Wiring, memory_of, outlet_of
 from cloudfis.control.settings import signal_names
@@ -20,7 +22,8 @@ class Custom(Law):
 
     Each is a number or, if the law reads several outputs, an array. A function that has a
     parameter named `time` is given that too. State belongs in a callable object, of which each run
-    gets a deep copy; a closure's would be shared. The other keywords are those of `Law`.
+    gets a deep copy. Whatever a function keeps outside itself is shared by the runs, so one that
+    assigns to a `nonlocal` or `global` is refused for several. The other keywords are `Law`'s.
 
     Parameters
     ----------
@@ -78,7 +81,7 @@ class Custom(Law):
             outlet = outlet_of(self, name, names, wiring.dt, "raise")
             memory = memory_of(outlet, command, bumpless=False)
             afters.append((0.0, values[at], np.ones(rows), outlet, memory, sensing.status, command))
-        functions = [copy.deepcopy(self.function) for _ in range(1 if self.vectorized else rows)]
+        functions = _copies(self.function, 1 if self.vectorized else rows)
         timed, single = _takes_time(self.function), len(channels) == 1
 
         def step(time: float) -> None:
@@ -105,6 +108,26 @@ class Custom(Law):
         return Runner(step, explain)
 
 
+def _copies(function: Callable[..., Any], count: int) -> list[Callable[..., Any]]:
+    """One for each run, with a state of its own."""
+    if count > 1 and inspect.isfunction(function):
+        code = function.__code__
+        for each in dis.get_instructions(code):
+            outer = each.opname == "STORE_DEREF" and each.argval in code.co_freevars
+            if outer or each.opname == "STORE_GLOBAL":
+                raise ModelError(
+                    f"the law {function.__name__!r} assigns to {each.argval!r}, which all runs "
+                    "would share; keep its state in a callable object, which each run gets a "
+                    "copy of"
+                )
+    try:
+        return [copy.deepcopy(function) for _ in range(count)]
+    except TypeError as error:
+        raise ModelError(
+            f"each run needs its own copy of {shown(function)}, which cannot be copied: {error}"
+        ) from None
+
+
 def _takes_time(function: Callable[..., Any]) -> bool:
     try:
         return "time" in inspect.signature(function).parameters
@@ -114,6 +137,7 @@ def _takes_time(function: Callable[..., Any]) -> bool:
 
 def _store(target: Any, value: Any, names: list[str]) -> None:
     try:
+        value = by_label(value)
         parts = [value[name] for name in names] if isinstance(value, Mapping) else value
         if len(names) == 1 and not isinstance(parts, list | tuple):
             parts = [parts]

@@ -6,16 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from cloudfis._checks import FloatArray, Seed, number
+from cloudfis._checks import FloatArray, Seed, by_label, float_array, number
 from cloudfis.control.laws.base import Runner, Steppable, Wiring
 from cloudfis.control.laws.paired import driven_by
 from cloudfis.control.runs import Runs
 from cloudfis.control.settings import per_name, positive
-from cloudfis.errors import InputError, shown, unknown_name
+from cloudfis.errors import InputError, ModelError, shown, unknown_name
 
 
 class Running:
     """The state of a law, from its `start`. It runs the same code as a loop does.
+
+    It can be copied or pickled only before its first step.
 
     Attributes
     ----------
@@ -37,6 +39,7 @@ class Running:
         start = per_name("command", command, number, self.drives)
         self._commands[:] = [start.get(name, math.nan) for name in self.drives]
         runs = Runs.of(1, rng)
+        self._origin = law, self.dt, start, runs.seed
         self._needs_setpoint: set[str] = set()
         self._runners: list[tuple[Runner, tuple[str, ...]]] = []
         for key, part in parts.items():
@@ -71,20 +74,26 @@ class Running:
             raise next(runner for runner, names in self._runners if lost in names).explain(0)
         return commands[0] if len(commands) == 1 else dict(zip(self.drives, commands, strict=True))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The runners close over their arrays, so a copy of them would step this law, not itself.
+        if self._ticks:
+            raise ModelError("a law that has been stepped cannot be copied; start it again")
+        return Running, self._origin
+
     def _fill(self, what: str, target: FloatArray, given: Any, needed: Any) -> None:
-        if type(given) is float and len(target) == 1:
+        if isinstance(given, float) and len(target) == 1:
             target[0] = given
             return
-        if isinstance(given, Mapping):
+        if isinstance(given := by_label(given), Mapping):
             for name in needed:
                 if name not in given:
                     raise InputError(f"{what}: {unknown_name('key', name, map(str, given))}")
             given = [given.get(name, 0.0) for name in self.reads]
         try:
-            values = np.array(given, dtype=float).ravel()
+            values = float_array(what, given).ravel()
             if len(values) != len(target) and (what == "measured" or len(values) != 1):
                 raise ValueError
-        except (TypeError, ValueError):
+        except ValueError:
             raise InputError(
                 f"{what} needs a number for each of {self.reads}, not {shown(given)}"
             ) from None

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cloudfis import limits
-from cloudfis._checks import FloatArray, float_array, number, whole_number
+from cloudfis._checks import FloatArray, by_label, float_array, mapping, number, whole_number
 from cloudfis.control.plants.base import Nominal, Plant, Rig, Stepper
 from cloudfis.control.plants.integrator import (
     ACTIVE,
@@ -42,7 +42,7 @@ class _Custom(Plant):
         if not initial:
             raise ModelError("a plant needs an initial value for each state, and at least one")
         limits.STATES.check(len(initial))
-        named = dict(self.parameters or {})
+        named = {} if self.parameters is None else mapping("parameters", by_label(self.parameters))
         vars(self).update(
             initial=tuple(number("the initial state", value) for value in initial),
             inputs=signal_names("inputs", self.inputs, "u"),

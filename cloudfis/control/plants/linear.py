@@ -151,7 +151,7 @@ class TransferFunction(_Linear):
 class StateSpace(_Linear):
     """`dx/dt = a x + b u` and `y = c x + d u`, with a dead time for all inputs or for each.
 
-    A state-space model of SciPy or python-control may stand for the four matrices. `initial` is
+    A linear model of SciPy or python-control may stand for the four matrices. `initial` is
     the state at the start. The rest is as for `TransferFunction`.
     """
 
@@ -164,9 +164,10 @@ class StateSpace(_Linear):
 
     def __post_init__(self) -> None:
         given = self.a, self.b, self.c, self.d
-        if hasattr(self.a, "A") and hasattr(self.a, "D"):
-            _adopt(self, self.a)
-            given = self.a.A, self.a.B, self.a.C, self.a.D
+        model = self.a.to_ss() if hasattr(self.a, "to_ss") else self.a
+        if hasattr(model, "A") and hasattr(model, "D"):
+            _adopt(self, model)
+            given = model.A, model.B, model.C, model.D
         a, b, c, d = (_numbers(name, value) for name, value in zip("abcd", given, strict=True))
         a, b, c = np.atleast_2d(a), b if b.ndim > 1 else b.reshape(-1, 1), np.atleast_2d(c)
         states, initial = len(a), _numbers("initial", self.initial)
