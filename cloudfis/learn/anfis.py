@@ -169,7 +169,11 @@ class ANFISRegressor(RuleRegressor):
         learned = self._learned
         if data.Y.shape[1] != len(learned.outputs.names):
             raise InputError(f"y has {data.Y.shape[1]} columns, not {len(learned.outputs.names)}")
-        data = self._aligned(data, learned.inputs, learned.outputs)
+        targets = self._output_order
+        if len(targets) > 1 and _is_named(y) and self._named_targets:
+            targets = _order("output", y, data.outputs, learned.outputs)
+        X, Y = data.X[:, self._input_order], data.Y[:, targets]
+        data = Data(X, Y, learned.inputs, learned.outputs, data.flat)
         rows, (parameters, weights, _) = data.rows(), learned.state
         with one_thread():
             errors = Sweep(learned.model, parameters, rows).errors(weights)
@@ -198,7 +202,7 @@ class ANFISRegressor(RuleRegressor):
         return self._shaped(bounds[:, np.argsort(self._output_order)])
 
     def _evaluate(self, table: FloatArray) -> FloatArray:
-        if self.system is None:
+        if isinstance(self._learned.model, Network):
             return self.system_.evaluate(table)
         return self.system_.evaluate(table[:, self._input_order])[:, np.argsort(self._output_order)]
 
@@ -206,6 +210,7 @@ class ANFISRegressor(RuleRegressor):
         """Check the data and the settings that do not depend on it."""
         data = training_data(self, X, y, least_rows=least_rows)
         self._flat, self._random = data.flat, random_source(self.random_state)
+        self._named_targets = _is_named(y)
         rate = (
             _RATE if self.learning_rate is None else positive("learning_rate", self.learning_rate)
         )
@@ -224,13 +229,10 @@ class ANFISRegressor(RuleRegressor):
         self._output_order = _order("output", y, data.outputs, given.outputs)
         return data, given
 
-    def _aligned(self, data: Data, inputs: Columns, outputs: Columns) -> Data:
-        X, Y = data.X[:, self._input_order], data.Y[:, self._output_order]
-        return Data(X, Y, inputs, outputs, data.flat)
-
     def _learn(self, data: Data, given: GivenSystem | None) -> tuple[Learned, History]:
         if given is not None:
-            data = self._aligned(data, given.inputs, given.outputs)
+            X, Y = data.X[:, self._input_order], data.Y[:, self._output_order]
+            data = Data(X, Y, given.inputs, given.outputs, data.flat)
         method = choice("method", self.method, METHODS)
         epochs = None if self.epochs is None else count("epochs", self.epochs, least=0)
         ridge = _JANG_RIDGE if method == "hybrid" else None
@@ -277,9 +279,13 @@ class ANFISRegressor(RuleRegressor):
         return search.ladders(partition, rules)
 
 
+def _is_named(table: Any) -> bool:
+    return any(isinstance(label, str) for label in getattr(table, "columns", ()))
+
+
 def _order(what: str, given: Any, columns: Columns, wanted: Columns) -> Indices:
     """Where each of a system's variables is in the data: by name if that has names."""
-    named = any(isinstance(label, str) for label in getattr(given, "columns", ()))
+    named = _is_named(given)
     if named and (what == "input" or len(wanted.names) > 1):
         for name in wanted.names:
             if name not in columns.names:

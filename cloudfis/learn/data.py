@@ -11,13 +11,17 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from threadpoolctl import ThreadpoolController
 
 from cloudfis import limits
-from cloudfis._checks import FloatArray, generator
+from cloudfis._checks import FloatArray, float_array, generator
 from cloudfis.errors import InputError, shown
 from cloudfis.learn.premises import Indices
 from cloudfis.learn.separable import Rows
 
 LEAST_ROWS = 5
 _LARGEST_VALUE = 1e100
+
+
+class _InputTypeError(InputError, TypeError):
+    """Scikit-learn promises a `TypeError` for data of the wrong type."""
 
 
 class Columns(NamedTuple):
@@ -70,7 +74,9 @@ def training_data(
     _check_given(learner, y)
     table, inputs = training_inputs(learner, X, reset=reset, least_rows=least_rows)
     with _naming_text(y, "y"):
-        targets = check_array(y, dtype=np.float64, ensure_2d=False, ensure_all_finite=False)
+        targets = check_array(
+            _unmasked(y), dtype=np.float64, ensure_2d=False, ensure_all_finite=False
+        )
     _check_lengths(len(table), len(targets))
     Y = targets.reshape(len(table), -1)
     names = _names(y, Y.shape[1], "y", taken=inputs.names)
@@ -86,11 +92,11 @@ def class_labels(learner: Any, y: Any, rows: int) -> tuple[str, Any, Indices]:
     try:
         labels = column_or_1d(y, warn=True)
         _check_lengths(rows, len(labels))
-        for row, label in enumerate(labels.tolist()):
+        for row, label in enumerate(np.ma.array(labels, mask=np.ma.getmask(y)).tolist()):
             if label is None or (label == label) is not True:
                 raise ValueError(f"it has a missing value (NaN) in row {row}")
         check_classification_targets(labels)
-    except ValueError as error:
+    except (TypeError, ValueError) as error:
         raise InputError(f"column {name!r}: {error}") from None
     return name, *np.unique(labels, return_inverse=True)
 
@@ -155,10 +161,15 @@ def _check_lengths(rows: int, targets: int) -> None:
 def _table(learner: Any, X: Any, reset: bool) -> FloatArray:
     with _naming_text(X, "x"):
         table: FloatArray = validate_data(
-            learner, X, reset=reset, dtype=np.float64, ensure_all_finite=False
+            learner, _unmasked(X), reset=reset, dtype=np.float64, ensure_all_finite=False
         )
     _check_values(table, X, "x")
     return table
+
+
+def _unmasked(given: Any) -> Any:
+    """Scikit-learn would read the values under a mask, so they become missing ones."""
+    return float_array("the data", given) if np.ma.isMaskedArray(given) else given
 
 
 def _names(given: Any, count: int, letter: str, taken: Sequence[str] = ()) -> list[str]:
@@ -167,7 +178,7 @@ def _names(given: Any, count: int, letter: str, taken: Sequence[str] = ()) -> li
     for position, label in enumerate(labels):
         name = label if isinstance(label, str) else ""
         if not name.isprintable() or name.isspace():
-            name = " ".join(name.split())
+            name = " ".join("".join(c if c.isprintable() else " " for c in name).split())
         name = name or (letter if (count, letter) == (1, "y") else f"{letter}{position}")
         while name in names or name in taken:
             name += "_"
@@ -181,13 +192,17 @@ def _check_values(table: FloatArray, given: Any, letter: str) -> None:
     row, column = np.argwhere(~(abs(table) <= _LARGEST_VALUE))[0]
     name, value = _names(given, table.shape[1], letter)[column], table[row, column]
     fault = "a missing value (NaN)" if np.isnan(value) else f"the value {value:g}, too large,"
-    raise InputError(f"column {name!r} has {fault} in row {row}; drop that row or fill it in")
+    raise InputError(_value_fault(name, fault, row))
+
+
+def _value_fault(name: str, fault: str, row: int) -> str:
+    return f"column {name!r} has {fault} in row {row}; drop that row or fill it in"
 
 
 @contextlib.contextmanager
 def _naming_text(given: Any, letter: str) -> Iterator[None]:
     """Refuses columns of text or dates by name, and makes other faults `InputError`s."""
-    dtypes = getattr(given, "dtypes", ())
+    dtypes = getattr(given, "dtypes", getattr(given, "dtype", ()))
     kinds = [getattr(d, "kind", "O") for d in (dtypes if np.iterable(dtypes) else [dtypes])]
     for position, kind in enumerate(kinds):
         if kind in "mM":
@@ -197,6 +212,8 @@ def _naming_text(given: Any, letter: str) -> Iterator[None]:
         yield
     except ValueError as error:
         raise InputError(_text_fault(given, letter) or str(error)) from None
+    except TypeError as error:
+        raise _InputTypeError(_text_fault(given, letter) or str(error)) from None
 
 
 def _text_fault(given: Any, letter: str) -> str | None:
@@ -206,6 +223,8 @@ def _text_fault(given: Any, letter: str) -> str | None:
     cells = cells.reshape(len(cells), -1)
     for name, column in zip(_names(given, cells.shape[1], letter), cells.T, strict=True):
         for row, cell in enumerate(column):
+            if (cell == cell) is cell and not isinstance(cell, bool | np.bool_):  # pandas.NA
+                return _value_fault(name, "a missing value (NA)", row)
             try:
                 float(cell if isinstance(cell, str) else 0)
             except ValueError:
