@@ -48,12 +48,17 @@ def fit(
     seed: Annotated[int, typer.Option(help="Seeds all that is random.")] = 0,
 ) -> None:
     """Learn a rule base from a table, and score it on held-out rows beside a linear model."""
-    from cloudfis.formats import save
     from cloudfis.formats.tables import read_table
-    from cloudfis.learn import ANFISRegressor, assess
 
     refuse_overwriting(output, data)
+    if output is not None and (output.suffix.lower() != ".toml" or not output.parent.is_dir()):
+        raise InputError(f"--output must be a .toml file in a folder that exists, not {output}")
     X, y = _problem(read_table(data), data, target, inputs, ignore or [])
+
+    # These take seconds to load, which a mistyped name need not wait for.
+    from cloudfis.formats import save
+    from cloudfis.learn import ANFISRegressor, assess
+
     model = ANFISRegressor(terms, rules=rules, shape=shape, random_state=seed)
     _report(assess(model, X, y, holdout=holdout, shuffle=shuffle), list(y), len(y))
     system = model.fit(X, y).system_
@@ -88,6 +93,9 @@ def _problem(
         if 2 * pd.to_numeric(table[name], errors="coerce").count() <= table[name].count():
             print(f"Left out column {name!r}, which does not hold numbers.")
             names.remove(name)
+        elif _is_row_label(table, name):
+            print("Left out the first column, which has no heading and numbers the rows.")
+            names.remove(name)
     if not names:
         raise InputError(f"{source}: no column of numbers is left to predict {targets[0]!r} from")
     chosen = table[names + targets]
@@ -105,6 +113,15 @@ def _problem(
     for name in complete.columns[complete.nunique() == 1]:
         print(f"Column {name!r} is constant.")
     return complete[names], complete[targets]
+
+
+def _is_row_label(table: Any, name: str) -> bool:
+    """Whether this is the index that pandas and R write. In a sorted table it gives the answer."""
+    first, second = table.columns[:2]
+    if name != first or first != "column1" or second == "column2":
+        return False
+    cells = table[name]
+    return bool(cells.dtype.kind in "if" and cells.is_unique and (cells % 1 == 0).all())
 
 
 def _report(scores: "Assessment", targets: list[str], total: int) -> None:

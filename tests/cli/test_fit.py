@@ -36,6 +36,12 @@ def test_a_sorted_table_is_held_out_at_random(cli, table):
     assert "40 random rows" in fit(cli, table.sort_values("wear"), "--terms", 1).out
 
 
+def test_unheaded_row_numbers_are_not_an_input(cli, table):
+    table.sort_values("wear", ignore_index=True).to_csv("indexed.csv")
+    assert "from speed, [load]." in cli("fit", "indexed.csv", "-t", "wear", "--terms", 1).out
+    assert "from column1." in cli("fit", "indexed.csv", "-t", "wear", "-i", "column1").out
+
+
 def test_text_empty_and_constant_columns_and_gaps_are_reported(cli, table):
     untidy = table.assign(note="fine", blank=np.nan, site=7)
     untidy.loc[[3, 4], "speed"] = np.nan
@@ -62,6 +68,8 @@ def test_text_empty_and_constant_columns_and_gaps_are_reported(cli, table):
         (lambda t: t[:3], [], "too few rows"),
         (lambda t: t[["wear"]], [], "no column of numbers"),
         (lambda t: t, ["-o", "data.csv"], "is an input"),
+        (lambda t: t, ["-o", "model.fis"], "must be a .toml file"),
+        (lambda t: t, ["-o", "missing/model.toml"], "a folder that exists"),
         (lambda t: t, ["--terms", "100"], "10,000 rules"),
         (lambda t: t, ["--holdout", "25"], "between 0 and 1"),
     ],
