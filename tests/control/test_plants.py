@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import signal
 from scipy.integrate import solve_ivp
+from scipy.special import gammainc
 
 import cloudfis as cf
 from cloudfis.control import Custom, Fault, Loop, plants
@@ -228,3 +229,10 @@ def test_a_narx_plant_follows_its_difference_equation():
 def test_faults_are_named(make, message):
     with pytest.raises(cf.CloudFISError, match=message):
         make()
+
+
+@pytest.mark.parametrize(("order", "lag"), [(12, 1e-3), (6, 1e-6), (12, 1e3)])
+def test_a_chain_of_lags_is_exact_in_any_unit_of_time(order, lag):
+    plant = plants.TransferFunction([1], np.poly([-1 / lag] * order) * lag**order)
+    result = Loop(plant, lag).run(lambda setpoint, measured: 1.0, 30 * lag)
+    assert result["y"][0] == pytest.approx(gammainc(order, np.arange(30)), abs=1e-11)

@@ -288,17 +288,24 @@ def _discretised(model: _Model, old_share: FloatArray, steps: FloatArray) -> Flo
 
     A delayed input is its old value for `old_share` of the step, and then its new one.
     """
-    from scipy.linalg import expm
+    from scipy.linalg import expm, matrix_balance
 
     states, taps = model.b.shape
     joint = np.zeros((states + taps, states + taps))
     joint[:states] = np.hstack([model.a, model.b])
     with np.errstate(all="ignore"):
-        whole = expm(joint * steps[:, None, None])[:, :states]
-        new = np.empty((len(steps), states, taps))
-        for tap in range(taps):
-            rest = steps * (1 - old_share[:, tap])
-            new[:, :, tap] = expm(joint * rest[:, None, None])[:, :states, states + tap]
+        # A polynomial's coefficients can span dozens of decades, which would cost expm its digits.
+        joint, (scales, _) = matrix_balance(joint, permute=False, separate=True)
+
+        def after(times: FloatArray) -> FloatArray:
+            balanced = expm(joint * times[:, None, None])[:, :states]
+            return np.asarray(balanced * scales[:states, None] / scales)
+
+        whole, new = after(steps), np.empty((len(steps), states, taps))
+        shares, kinds = np.unique(old_share, axis=1, return_inverse=True)
+        for kind, share in enumerate(shares.T):
+            alike = np.flatnonzero(kinds == kind)
+            new[:, :, alike] = after(steps * (1 - share))[:, :, states + alike]
         return _with_outputs(model, whole[:, :, :states], new, whole[:, :, states:] - new)
 
 
