@@ -11,6 +11,7 @@ from cloudfis._checks import Seed, number
 from cloudfis.clouds import Cloud
 from cloudfis.control.conditions import Conditions
 from cloudfis.control.faults import Fault
+from cloudfis.control.laws.custom import Custom
 from cloudfis.control.laws.paired import as_law, driven_by
 from cloudfis.control.plants import as_plant
 from cloudfis.control.result import Result
@@ -161,6 +162,8 @@ class Loop(Frozen):
                 changes["drives"] = names
             if key is not None and not part.measures:
                 changes["measures"] = conditions.partner(key)
+            elif isinstance(part, Custom) and not (part.reads or part.measures):
+                changes["reads"] = self.plant.outputs
             parts.append(part.replace(**changes))
         return whole.with_parts(parts)
 

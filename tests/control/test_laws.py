@@ -301,3 +301,8 @@ def test_state_that_runs_would_share_is_refused():
 
     with pytest.raises(cf.CloudFISError, match="cannot be copied"):
         LOOP.run(Locked(), 10, runs=2)
+
+
+def test_a_bound_callable_reads_by_hand_what_it_reads_in_the_loop():
+    law = Loop(plants.CartPole(), 0.02).bind(lambda setpoint, measured: measured[2])
+    assert law.start(0.02).step(0, [1, 2, 3, 4]) == 3
