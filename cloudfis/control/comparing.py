@@ -39,7 +39,8 @@ def compare(
     laws
         By name, anything that `Loop.run` takes.
     cost
-        What the verdicts are about, and tuning minimises; as for `tune`.
+        What the verdicts are about, and tuning minimises; as for `tune`. A function that gives
+        one number for several runs is scored on each run alone.
     tune
         True, or options of `tune` such as `{"budget": 3000}`, to tune each law first: all with
         the same budget, on runs that are not among those scored. "parameters" may be a mapping
@@ -151,7 +152,12 @@ def _scored(
 ) -> tuple[Result, Any]:
     keep = keep and _values(loop, duration) <= _VALUES_RECORDED
     result = loop.run(law, duration, runs, seed, record=keep or callable(cost))
-    return result if keep else result.without_signals(), result.cost(cost)
+    if callable(cost) and np.ndim(cost(result)) == 0:
+        # One number for all runs would hide their scatter, and make any difference look certain.
+        costs = np.concatenate([result.part(at, at + 1).cost(cost) for at in range(len(runs))])
+    else:
+        costs = result.cost(cost)
+    return result if keep else result.without_signals(), costs
 
 
 def _spread(task: Callable[..., Any], calls: Iterable[tuple[Any, ...]], jobs: Any) -> list[Any]:

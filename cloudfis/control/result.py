@@ -131,7 +131,9 @@ class Result:
     def cost(self, cost: Cost = "iae") -> FloatArray:
         """Each run's cost, such as `{"iae": 1, "travel": 0.2}`; infinite if the run failed."""
         if callable(cost):
-            values = float_array("a cost", cost(self))
+            if (returned := cost(self)) is None:
+                raise InputError("a cost function must give a number a run, not None")
+            values = float_array("a cost", returned)
             if values.shape not in ((), (len(self.runs),)):
                 raise InputError(f"a cost function must give a number a run, not {values.shape}")
         else:

@@ -80,3 +80,12 @@ def test_a_dask_cluster_gives_the_same_numbers():
         spread = study()
         assert all(client.run(lambda: "cloudfis.control" in __import__("sys").modules).values())
     assert spread.equals(study())
+
+
+def test_a_cost_that_averages_the_runs_keeps_its_interval():
+    loop = Loop(plants.TransferFunction([2], [10, 1]), 1, setpoint=1, noise=0.1)
+    laws = {"a": PID(0.6, 0.06), "b": PID(0.7, 0.06)}
+    found = compare(loop, laws, 50, cost=lambda result: result.scores()["iae"].mean())
+    assert found.difference("b") == compare(loop, laws, 50).difference("b")
+    with pytest.raises(cf.CloudFISError, match="not None"):
+        compare(loop, laws, 50, cost=lambda result: None)
