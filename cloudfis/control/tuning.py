@@ -15,7 +15,6 @@ from cloudfis._checks import FloatArray, Seed, whole_number
 from cloudfis.control.loop import Loop, check_loop
 from cloudfis.control.result import Cost, Result
 from cloudfis.control.runs import Runs
-from cloudfis.control.search.optimizer import cma_strategy
 from cloudfis.control.search.space import Space
 from cloudfis.control.settings import non_negative, positive
 from cloudfis.control.simulation import Simulation
@@ -225,13 +224,15 @@ class _Search:
                     break
 
     def _strategy(self, dimensions: int, size: int, reach: float) -> Any:
+        import cma
+
         options = {
             "popsize": size,
             "randn": lambda *shape: self._random.standard_normal(shape),
             "seed": math.nan,  # Leaves NumPy's global generator alone.
             "verbose": -9,
         }
-        return cma_strategy(np.zeros(max(dimensions, 2)), reach, options)
+        return cma.CMAEvolutionStrategy(np.zeros(max(dimensions, 2)), reach, options)
 
     def _try(self, points: FloatArray) -> list[_Score]:
         laws = [self._space.law_at(point) for point in points]

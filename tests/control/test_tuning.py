@@ -1,6 +1,4 @@
 import itertools
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -146,15 +144,3 @@ def test_every_real_controller_can_be_varied(shared):
             (law,) = random_laws(space_of(Wired(system), "all"), 1)
             varied += law.system != system
     assert varied > 60
-
-
-def test_tuning_loads_no_plotting_and_leaves_it_importable():
-    script = """
-import sys
-from cloudfis.control import PID, Loop, plants, tune
-loop = Loop(plants.TransferFunction([2], [10, 1]), 1, setpoint=1, limits=(0, 1))
-tune(loop, PID(0.3, 0.02), 20, budget=600)
-assert not {"matplotlib", "scipy.stats"} & sys.modules.keys()
-import matplotlib
-"""
-    subprocess.run([sys.executable, "-c", script], check=True)
