@@ -1,6 +1,7 @@
 """Inference beside ferrifuzz and scikit-fuzzy: public API, wall time, all cores on both sides."""
 
 import dataclasses
+from pathlib import Path
 
 import ferrifuzz
 import numpy as np
@@ -19,6 +20,10 @@ TARGETS = {
     "bell49": (2, 3),
 }
 PEER_NAMES = {"mean_of_maxima": "mom", "probabilistic_sum": "probor"}
+
+
+class NotComparableError(Exception):
+    """The two libraries do not compute the same thing."""
 
 
 def in_ferrifuzz(system):
@@ -52,7 +57,8 @@ def against_ferrifuzz(name, system, call_target, batch_target, rows=ROWS):
     columns = dict(zip(system.input_names, np.ascontiguousarray(x.T), strict=True))
     (output,) = system.outputs
     gap = np.abs(peer.compute_batch(columns)[output.name] - system.evaluate(x)[:, 0])
-    assert np.median(gap) < 0.01 * np.ptp(output.range), f"{name}: the two differ"
+    if not np.median(gap) < 0.01 * np.ptp(output.range):
+        raise NotComparableError(name)
     points = x[:200].tolist()  # Many, so that no branch is learned by heart.
 
     def our_calls():
@@ -75,6 +81,37 @@ def against_ferrifuzz(name, system, call_target, batch_target, rows=ROWS):
         ours, theirs = seconds(*pair, rounds=5 if what == "batch" else 15)
         detail = f"{duration(ours / count)} against {duration(theirs / count)}"
         yield Result(f"{name}, {what}", theirs / ours, at_least=target, detail=detail)
+
+
+def real_files():
+    """Every controller in ../shared that ferrifuzz can express: the median and the worst."""
+    ratios = {"one call": {}, "batch": {}}
+    for table in sorted(
+        (Path(__file__).parents[3] / "shared").glob("controllers/*/*.expected.csv")
+    ):
+        name = table.name.replace("expected.csv", table.parent.name)
+        system = cf.load(table.with_name(name))
+        (output, *others) = system.outputs
+        try:
+            if others or (output.forms_a_set and output.aggregation != "max"):
+                continue
+            results = list(against_ferrifuzz(name, system, 2, 2, rows=20_000))
+        except (ValueError, AttributeError, NotComparableError):
+            continue
+        for found, result in zip(ratios.values(), results, strict=True):
+            found[name] = result.value
+    for what, found in ratios.items() if ratios["batch"] else ():
+        slow = ", ".join(f"{name} {found[name]:.2g}" for name in sorted(found, key=found.get)[:3])
+        below = sum(ratio < 2 for ratio in found.values())
+        yield Result(
+            f"{len(found)} real files, {what}, median", np.median([*found.values()]), at_least=2
+        )
+        yield Result(
+            f"{len(found)} real files, {what}, worst",
+            min(found.values()),
+            at_least=2,
+            detail=f"{below} below 2; {slow}",
+        )
 
 
 def against_skfuzzy(name, system):
@@ -111,5 +148,8 @@ def run():
         for defuzzifier in ("bisector", "mean_of_maxima"):
             system = grid_system(2, 7, shape, rng=rng, defuzzifier=defuzzifier)
             yield from against_ferrifuzz(f"uneven {shape} {defuzzifier}", system, 2, 2)
+    mixed = grid_system(2, 7, "gaussian").with_terms({"y": {"t3": cf.Triangle(-0.3, 0, 0.3)}})
+    yield from against_ferrifuzz("Gaussians and a triangle in one output", mixed, 2, 2)
+    yield from real_files()
     for name in ("tipper", "pd49", "gauss49"):
         yield from against_skfuzzy(name, STANDARD[name]())

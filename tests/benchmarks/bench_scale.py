@@ -16,16 +16,15 @@ from tests.workloads import STANDARD, grid_system, random_rows
 FIRST_ANSWER = "from tests.workloads import tipper; tipper()(1, 2)"
 BARE_NUMBA = "import numba\n@numba.njit(cache=True)\ndef f(x): return x + 1\nf(1.0)"
 MEMORY = """
-import re, numpy as np
+import numpy as np
+from tests.benchmarks.harness import memory_bytes
 from tests.workloads import *
 system = STANDARD["gauss49"]().with_clouds()
 x = np.random.default_rng(0).random(({rows}, 2))
 system.sample(x[:5000], 2), system.evaluate(x[:5000]), system(0, 0)
-text = lambda: open("/proc/self/status").read()
-status = lambda key: 1024 * int(re.search(key + r":\\s*(\\d+)", text())[1])
-before = status("VmRSS")
+before = memory_bytes("VmRSS")
 result = {call}
-print(max(status("VmHWM") - before - getattr(result, "nbytes", 0), 0))
+print(max(memory_bytes("VmHWM") - before - getattr(result, "nbytes", 0), 0))
 """
 
 

@@ -1,6 +1,8 @@
 """Timing and reporting for the benchmarks."""
 
+import re
 import timeit
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -43,6 +45,11 @@ def seconds(*functions, rounds=7, least=0.03):
     ]
     best = [min(column) for column in zip(*times, strict=True)]
     return best[0] if len(best) == 1 else best
+
+
+def memory_bytes(field):
+    """This process's "VmRSS" now, or its peak "VmHWM", which a child does not inherit."""
+    return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 
 def duration(value):
