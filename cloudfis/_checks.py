@@ -1,15 +1,17 @@
 """Argument checks shared by every package."""
 
+import dataclasses
 import math
 import operator
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cloudfis.errors import CloudFISError, InputError, ModelError, shown, unknown_name
 
+Record = TypeVar("Record")
 FloatArray: TypeAlias = NDArray[np.float64]
 Seed: TypeAlias = "int | np.random.Generator | np.random.SeedSequence | None"
 
@@ -36,6 +38,14 @@ def number(
         raise error(f"{what} must be finite (within ±{LARGEST_PARAMETER:g}), not {result}")
     if result < least:
         raise error(f"{what} must be at least {least:g}, not {result:g}")
+    return result
+
+
+def positive(what: str, value: Any, *, infinite: bool = False) -> float:
+    """`value` as a float above zero."""
+    result = number(what, value, infinite=infinite)
+    if result <= 0:
+        raise ModelError(f"{what} must be above zero, not {result:g}")
     return result
 
 
@@ -69,6 +79,16 @@ def mapping(what: str, value: Any, *, error: type[CloudFISError] = ModelError) -
     if not isinstance(value, Mapping):
         raise error(f"{what} must be a mapping from names, not {shown(value)}")
     return value
+
+
+def replaced(original: Record, what: str, changes: Mapping[str, Any]) -> Record:
+    """A dataclass with some fields changed. `what` is an error's word for an unknown one."""
+    instance: Any = original
+    fields = [field.name for field in dataclasses.fields(instance)]
+    for name in changes.keys() - fields:
+        raise ModelError(unknown_name(what, name, fields))
+    copy: Record = dataclasses.replace(instance, **changes)
+    return copy
 
 
 def by_label(values: Any) -> Any:

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from cloudfis._checks import Seed, whole_number
+from cloudfis._checks import Seed, positive, whole_number
 from cloudfis.control import tuning
 from cloudfis.control.comparison import Comparison
 from cloudfis.control.laws.pid import PID
 from cloudfis.control.loop import Loop, check_loop
 from cloudfis.control.result import Cost, Result, cost_weights
 from cloudfis.control.runs import Runs
-from cloudfis.control.settings import positive
 from cloudfis.errors import InputError, ModelError, shown, unknown_name
 from cloudfis.model.names import checked_name
 

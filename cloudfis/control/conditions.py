@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cloudfis import limits
-from cloudfis._checks import FloatArray
+from cloudfis._checks import FloatArray, positive
 from cloudfis.clouds import Cloud
 from cloudfis.control.faults import Fault
 from cloudfis.control.network import Link, checked_link, subticks_for
 from cloudfis.control.plants import Plant
 from cloudfis.control.profiles import Profile, profile
 from cloudfis.control.runs import Runs
-from cloudfis.control.settings import interval, is_whole, non_negative, per_name, positive, speed
+from cloudfis.control.settings import interval, is_whole, non_negative, per_name, speed
 from cloudfis.errors import ModelError, shown, unknown_name
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import Any
 
 import simpy
 
-from cloudfis._checks import Seed, number
+from cloudfis._checks import Seed, number, positive
 from cloudfis.clouds import Cloud
 from cloudfis.control.conditions import Conditions
 from cloudfis.control.faults import Fault
@@ -16,7 +16,7 @@ from cloudfis.control.laws.paired import as_law, driven_by
 from cloudfis.control.plants import as_plant
 from cloudfis.control.result import Result
 from cloudfis.control.runs import Runs
-from cloudfis.control.settings import UNBOUNDED, Frozen, interval, per_name, positive, speed
+from cloudfis.control.settings import UNBOUNDED, Frozen, interval, per_name, speed
 from cloudfis.control.simulation import Simulation
 from cloudfis.errors import ModelError, shown, unknown_name
 

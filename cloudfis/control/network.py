@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from cloudfis import limits
-from cloudfis._checks import FloatArray
+from cloudfis._checks import FloatArray, positive
 from cloudfis._native.compiler import Vector, VectorOut, entry
 from cloudfis.control.arrays import Block, Table
 from cloudfis.control.runs import Runs
-from cloudfis.control.settings import Frozen, interval, is_whole, non_negative, positive
+from cloudfis.control.settings import Frozen, interval, is_whole, non_negative
 from cloudfis.errors import ModelError, shown
 
 _VALUE, _SENT = range(2)

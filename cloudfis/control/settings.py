@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self, TypeVar
 
-from cloudfis._checks import by_label, number
+from cloudfis._checks import by_label, number, positive, replaced
 from cloudfis.errors import CloudFISError, ModelError, shown, unknown_name
 from cloudfis.model.names import checked_name
 
@@ -19,12 +19,7 @@ class Frozen:
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some fields changed."""
-        this: Any = self
-        fields = [field.name for field in dataclasses.fields(this)]
-        for name in changes.keys() - fields:
-            raise ModelError(unknown_name(f"setting of {type(self).__name__}:", name, fields))
-        copy: Self = dataclasses.replace(this, **changes)
-        return copy
+        return replaced(self, f"setting of {type(self).__name__}:", changes)
 
     def settings(self) -> dict[str, Any]:
         """The fields that differ from their defaults."""
@@ -43,14 +38,6 @@ class Frozen:
             for name, value in self.settings().items()
         )
         return f"{type(self).__name__}({', '.join(parts)})"
-
-
-def positive(what: str, value: Any, *, infinite: bool = False) -> float:
-    """`value` as a float above zero."""
-    result = number(what, value, infinite=infinite)
-    if result <= 0:
-        raise ModelError(f"{what} must be above zero, not {result:g}")
-    return result
 
 
 def non_negative(what: str, value: Any) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 import simpy
 
 from cloudfis import limits
-from cloudfis._checks import FloatArray, number
+from cloudfis._checks import FloatArray, number, positive
 from cloudfis.control import hardware
 from cloudfis.control.conditions import Conditions
 from cloudfis.control.faults import Fault
@@ -20,7 +20,7 @@ from cloudfis.control.profiles import Steps, profile, values_at
 from cloudfis.control.result import Failure, Result
 from cloudfis.control.runs import Runs
 from cloudfis.control.scoring import Scores
-from cloudfis.control.settings import UNBOUNDED, first_tick, per_name, positive
+from cloudfis.control.settings import UNBOUNDED, first_tick, per_name
 from cloudfis.errors import ModelError
 
 Process = Generator[simpy.Event, Any, Any]

@@ -11,12 +11,12 @@ import numpy as np
 import simpy
 
 from cloudfis import limits
-from cloudfis._checks import FloatArray, Seed, whole_number
+from cloudfis._checks import FloatArray, Seed, positive, whole_number
 from cloudfis.control.loop import Loop, check_loop
 from cloudfis.control.result import Cost, Result
 from cloudfis.control.runs import Runs
 from cloudfis.control.search.space import Space
-from cloudfis.control.settings import non_negative, positive
+from cloudfis.control.settings import non_negative
 from cloudfis.control.simulation import Simulation
 from cloudfis.errors import ModelError
 

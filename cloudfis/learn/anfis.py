@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from cloudfis._checks import FloatArray, choice, number
+from cloudfis._checks import FloatArray, choice, number, positive
 from cloudfis.errors import InputError, ModelError, shown, unknown_name
 from cloudfis.learn import training
-from cloudfis.learn.base import History, RuleRegressor, count, positive, term_counts
+from cloudfis.learn.base import History, RuleRegressor, count, term_counts
 from cloudfis.learn.data import (
     LEAST_ROWS,
     Columns,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 
-from cloudfis._checks import FloatArray, number, whole_number
+from cloudfis._checks import FloatArray, positive, whole_number
 from cloudfis.errors import ModelError, shown, unknown_name
 from cloudfis.learn.data import Columns, prediction_inputs
 from cloudfis.learn.separable import Model, Rows, State
@@ -114,13 +114,6 @@ def run_epochs(states: Iterator[State], epochs: int) -> tuple[State, list[float]
 def count(name: str, value: Any, least: int = 1) -> int:
     """A setting that is a whole number."""
     return whole_number(name, value, least=least, error=ModelError)
-
-
-def positive(name: str, value: Any) -> float:
-    """A setting that is above zero."""
-    if number(name, value) <= 0:
-        raise ModelError(f"{name} must be above zero, not {value}")
-    return float(value)
 
 
 def term_counts(terms: Any, columns: Columns, least: int = 1) -> list[int]:

@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from cloudfis import limits
-from cloudfis._checks import FloatArray
-from cloudfis.learn.base import RuleRegressor, count, descend, positive, term_counts
+from cloudfis._checks import FloatArray, positive
+from cloudfis.learn.base import RuleRegressor, count, descend, term_counts
 from cloudfis.learn.data import Data, one_thread, random_source, training_data
 from cloudfis.learn.premises import Indices, Partition, Premises
 from cloudfis.learn.separable import INTERCEPT, Pass, Rows, State

@@ -8,7 +8,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self, TypeAlias
 
 from cloudfis import limits
-from cloudfis._checks import mapping, number
+from cloudfis._checks import mapping, number, replaced
 from cloudfis.errors import CloudFISError, ModelError, RuleError, shown, unknown_name
 from cloudfis.model.consequents import Formula, Linear
 from cloudfis.model.formula import formula_variables
@@ -70,10 +70,7 @@ class RuleBase:
 
     def replace(self, **changes: Any) -> Self:
         """A copy with other `inputs`, `outputs`, `rules`, `name` or `composition`."""
-        fields = [field.name for field in dataclasses.fields(self)]
-        for name in changes.keys() - fields:
-            raise ModelError(unknown_name("field", name, fields))
-        return dataclasses.replace(self, **changes)
+        return replaced(self, "field", changes)
 
     def with_terms(self, terms: Mapping[str, Mapping[str, Any]]) -> Self:
         """A copy with terms added or replaced, given as `{variable: {name: term}}`."""

@@ -1,6 +1,5 @@
 """Linguistic variables: a name, a range and named terms."""
 
-import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
@@ -9,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cloudfis import limits
-from cloudfis._checks import choice, mapping, number, whole_number
+from cloudfis._checks import choice, mapping, number, replaced, whole_number
 from cloudfis.clouds import Cloud, cloud_transform
 from cloudfis.clouds.samples import checked_sample
 from cloudfis.clouds.transform import covering
@@ -80,10 +79,7 @@ class Variable:
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some fields changed."""
-        fields = [field.name for field in dataclasses.fields(self)]
-        for name in changes.keys() - fields:
-            raise ModelError(unknown_name("option", name, fields))
-        return dataclasses.replace(self, **changes)
+        return replaced(self, "option", changes)
 
     def with_terms(self, terms: Mapping[str, Any]) -> Self:
         """A copy with these terms added, or put in place of those of the same name."""

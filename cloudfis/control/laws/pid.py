@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from cloudfis._checks import choice, number
+from cloudfis._checks import choice, number, positive
 from cloudfis.control.inference import Inference
 from cloudfis.control.laws import kernels
 from cloudfis.control.laws.base import Law, Runner, Sensing, Tap, Wiring, memory_of, outlet_of
 from cloudfis.control.laws.fuzzy import FuzzyLaw, Source, checked_sources
 from cloudfis.control.laws.starters import flat_schedule, plane_system
-from cloudfis.control.settings import non_negative, positive
+from cloudfis.control.settings import non_negative
 from cloudfis.errors import InputError, ModelError, shown
 
 GAINS = ("kp", "ki", "kd")

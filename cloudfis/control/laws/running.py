@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from cloudfis._checks import FloatArray, Seed, by_label, float_array, number
+from cloudfis._checks import FloatArray, Seed, by_label, float_array, number, positive
 from cloudfis.control.laws.base import Runner, Steppable, Wiring
 from cloudfis.control.laws.paired import driven_by
 from cloudfis.control.runs import Runs
-from cloudfis.control.settings import per_name, positive
+from cloudfis.control.settings import per_name
 from cloudfis.errors import InputError, ModelError, shown, unknown_name
 
 

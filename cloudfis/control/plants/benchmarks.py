@@ -9,11 +9,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from cloudfis._checks import FloatArray, number
+from cloudfis._checks import FloatArray, number, positive
 from cloudfis.control.plants import equations
 from cloudfis.control.plants.base import Nominal, Plant, Rig, Stepper
 from cloudfis.control.plants.integrator import MOST_STEPS, TOLERANCE, Integration
-from cloudfis.control.settings import positive
 
 
 class _Benchmark(Plant):

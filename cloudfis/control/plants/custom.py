@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 
 from cloudfis import limits
-from cloudfis._checks import FloatArray, by_label, float_array, mapping, number, whole_number
+from cloudfis._checks import (
+    FloatArray,
+    by_label,
+    float_array,
+    mapping,
+    number,
+    positive,
+    whole_number,
+)
 from cloudfis.control.plants.base import Nominal, Plant, Rig, Stepper
 from cloudfis.control.plants.integrator import (
     ACTIVE,
@@ -19,7 +27,7 @@ from cloudfis.control.plants.integrator import (
     Integration,
     advance,
 )
-from cloudfis.control.settings import per_name, positive, signal_names
+from cloudfis.control.settings import per_name, signal_names
 from cloudfis.errors import ModelError, shown
 
 

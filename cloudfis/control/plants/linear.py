@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cloudfis import limits
-from cloudfis._checks import FloatArray, float_array, number
+from cloudfis._checks import FloatArray, float_array, number, positive
 from cloudfis._native.compiler import Vector, entry
 from cloudfis.control.arrays import Block, Table
 from cloudfis.control.plants.base import Nominal, Plant, Rig, Stepper, check_sample_time
-from cloudfis.control.settings import is_list, non_negative, per_name, positive, signal_names
+from cloudfis.control.settings import is_list, non_negative, per_name, signal_names
 from cloudfis.errors import ModelError, shown
 
 

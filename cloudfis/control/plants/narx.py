@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from cloudfis import limits
-from cloudfis._checks import LARGEST_PARAMETER, number, whole_number
+from cloudfis._checks import LARGEST_PARAMETER, number, positive, whole_number
 from cloudfis.control.inference import Inference, checked_drops
 from cloudfis.control.plants.base import Nominal, Plant, Rig, Stepper, check_sample_time
-from cloudfis.control.settings import per_name, positive
+from cloudfis.control.settings import per_name
 from cloudfis.errors import ModelError, shown
 from cloudfis.model.names import checked_name
 from cloudfis.system import FuzzySystem
